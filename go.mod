@@ -1,0 +1,3 @@
+module mrfopt
+
+go 1.26

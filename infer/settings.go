@@ -1,0 +1,59 @@
+// Package infer holds the inference methods.
+package infer
+
+import (
+	"math"
+	"time"
+
+	"mrfopt/backend"
+)
+
+// Method names an inference method.
+type Method string
+
+// The methods for unknown graphs.
+const (
+	Auto   Method = "auto"    // the fastest route to a proof, or to a certified gap
+	Exact  Method = "exact"   // branch and price on the star LP
+	MILP   Method = "milp"    // the printed LP-M with integer variables, on the backend's MIP solver
+	LPW    Method = "lp-w"    // relaxation (3) of Wang et al.
+	LPM    Method = "lp-m"    // relaxation (6) of Wang et al.
+	LPStar Method = "lp-star" // LP-M with a degree row for each label, solved by pricing
+)
+
+const (
+	// DefaultTimeLimit applies when Settings.TimeLimit is zero.
+	DefaultTimeLimit = time.Minute
+	// NoTimeLimit lets a solve run until its context ends.
+	NoTimeLimit = time.Duration(math.MaxInt64)
+	// DefaultMemoryLimit, in bytes, applies when Settings.MemoryLimit is zero.
+	DefaultMemoryLimit = 4 << 30
+)
+
+// Settings controls a solve. The zero value asks for a proved optimum within DefaultTimeLimit.
+type Settings struct {
+	// Method defaults to Auto.
+	Method Method
+	// Backend solves the method's programs. If it is nil, the first of Candidates that loads and has the ability does.
+	Backend    backend.Backend
+	Candidates []backend.Backend
+	// TimeLimit ends the solve with the best answer and bound so far.
+	TimeLimit time.Duration
+	// MemoryLimit is the largest estimated size, in bytes, of a program that may be built.
+	MemoryLimit int64
+	// Gap is the relative gap at which to stop.
+	Gap float64
+	// Workers is the number of cores that this solve may use; zero means all.
+	// Results do not depend on it unless a limit is hit.
+	Workers int
+	// Literal builds LP-M as the paper prints it, not in the equivalent compact form.
+	Literal bool
+	// Progress, if not nil, is called when the energy or the bound improves. Calls do not overlap.
+	Progress func(Progress)
+}
+
+// Progress is the state of a running solve. Its fields are as in mrf.Result.
+type Progress struct {
+	Elapsed                 time.Duration
+	Energy, LowerBound, Gap float64
+}

@@ -1,0 +1,101 @@
+// Package mrf describes inference problems and their answers.
+//
+// A problem asks for a label y_i for each node and a set E of optional pairs, with at most h_i of them at node i,
+// that minimise
+//
+//	Σ_i θ_i(y_i) + Σ_{(i,j) ∈ E} θ_ij(y_i, y_j) + Σ_{fixed pairs and factors f} θ_f(y_f).
+//
+// Every number is a cost, never a probability. A cost of +Inf forbids a label, an edge under those labels, or, in a
+// fixed pair or factor, the labels together.
+package mrf
+
+import "math"
+
+// Problem is a Markov random field whose graph is partly or wholly unknown. Solvers never modify it.
+type Problem struct {
+	// ID is copied to the result.
+	ID string
+	// Labels optionally names the labels; label a of every node is Labels[a].
+	Labels []string
+	// Unary[i][a] is the cost of label a at node i. Nodes may have different label counts.
+	Unary [][]float64
+	// MaxDegree limits the optional pairs chosen at a node: one entry for all nodes, or one for each.
+	// It may be empty when no pair is optional.
+	MaxDegree []int
+	// Pairs lists the candidate edges and the fixed ones. Two nodes share at most one pair.
+	Pairs []Pair
+	// Factors are fixed terms over any number of nodes.
+	Factors []Factor
+}
+
+// Pair is a cost on the labels of two nodes. The rows of its table belong to I, also when I > J.
+type Pair struct {
+	I, J int
+	Cost Weighted
+	// Fixed makes the pair always paid and exempt from the degree limit.
+	Fixed bool
+}
+
+// Table is a matrix of costs. Any number of pairs may share one.
+type Table struct {
+	// Name is the table's key in files. It may be empty.
+	Name       string
+	Rows, Cols int
+	// Cost holds the rows one after another.
+	Cost []float64
+}
+
+// NewTable returns the rows × cols table whose entries are cost(a, b).
+func NewTable(name string, rows, cols int, cost func(a, b int) float64) *Table {
+	t := &Table{Name: name, Rows: rows, Cols: cols, Cost: make([]float64, rows*cols)}
+	for k := range t.Cost {
+		t.Cost[k] = cost(k/cols, k%cols)
+	}
+	return t
+}
+
+// Times returns the table scaled by weight, without copying it.
+func (t *Table) Times(weight float64) Weighted { return Weighted{Table: t, Weight: weight} }
+
+// Weighted is a table times a weight. An infinite entry stays infinite under a weight of zero;
+// a negative weight on such a table is invalid.
+type Weighted struct {
+	Table  *Table
+	Weight float64
+}
+
+// At returns the cost of row a and column b.
+func (w Weighted) At(a, b int) float64 {
+	cost := w.Table.Cost[a*w.Table.Cols+b]
+	if cost > math.MaxFloat64 {
+		return cost
+	}
+	return w.Weight * cost
+}
+
+// Factor is a fixed cost on the labels of the nodes in Scope. Exactly one of Cost and Potts is set.
+type Factor struct {
+	Scope []int
+	// Cost has an entry for each joint labelling, the last node of Scope changing fastest.
+	// Factors may share the slice.
+	Cost  []float64
+	Potts *Potts
+}
+
+// Potts is a Pⁿ Potts cost: Uniform[a] when all nodes take label a, and Mixed otherwise.
+// Every node in its scope has len(Uniform) labels.
+type Potts struct {
+	Uniform []float64
+	Mixed   float64
+}
+
+// Degree returns the most optional pairs that node i may have.
+func (p *Problem) Degree(i int) int {
+	switch len(p.MaxDegree) {
+	case 0:
+		return 0
+	case 1:
+		return p.MaxDegree[0]
+	}
+	return p.MaxDegree[i]
+}

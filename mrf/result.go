@@ -1,0 +1,58 @@
+package mrf
+
+import "time"
+
+// Tolerance is the largest relative gap at which an answer is called optimal.
+const Tolerance = 1e-6
+
+// Status says what is known about an answer.
+type Status string
+
+// The statuses of a result.
+const (
+	Optimal    Status = "optimal"    // the gap is at most Tolerance
+	Feasible   Status = "feasible"   // a valid answer, not proved best
+	Infeasible Status = "infeasible" // every labelling is forbidden
+	Unknown    Status = "unknown"    // stopped with no answer
+	Failed     Status = "error"      // see Result.Error
+)
+
+// Stop says why a solve ended.
+type Stop string
+
+// The reasons for which a solve ends.
+const (
+	Converged      Stop = "converged"       // the method ran to its end
+	GapLimit       Stop = "gap_limit"       // the requested gap was reached
+	TimeLimit      Stop = "time_limit"      // the time limit or the context's deadline passed
+	IterationLimit Stop = "iteration_limit" // the method's limit on steps or nodes was reached
+	MemoryLimit    Stop = "memory_limit"    // going on would pass the memory limit
+	Interrupted    Stop = "interrupted"     // the context was cancelled
+	Errored        Stop = "error"           // see Result.Error
+)
+
+// Result is the answer to one problem.
+type Result struct {
+	ID     string
+	Status Status
+	Stop   Stop
+	// Labels and Edges are nil unless the status is Optimal or Feasible.
+	Labels []int
+	// Edges lists the chosen optional pairs as {I, J}, in the problem's order.
+	Edges [][2]int
+	// Energy is recomputed from the problem. It is +Inf when there is no answer.
+	Energy float64
+	// LowerBound is at most the optimum. It is -Inf when the method gives none, and +Inf for an infeasible problem.
+	LowerBound float64
+	// Gap is (Energy − LowerBound) / |Energy|, or +Inf when either is missing. An energy nearer to zero than the
+	// problem's smallest non-zero cost is replaced by that cost in the denominator.
+	Gap float64
+	// Method is the method that ran, and Backend the backend it used, or "none".
+	Method, Backend string
+	Elapsed         time.Duration
+	// Error is the cause when the status is Failed.
+	Error string
+}
+
+// Size is the size of a mathematical program.
+type Size struct{ Columns, Rows, Nonzeros int }
