@@ -15,6 +15,8 @@ import "math"
 type Problem struct {
 	// ID is copied to the result.
 	ID string
+	// NumericID says that ID is the text of a number, which files hold without quotes. It is copied to the result.
+	NumericID bool
 	// Labels optionally names the labels; label a of every node is Labels[a].
 	Labels []string
 	// Unary[i][a] is the cost of label a at node i. Nodes may have different label counts.
@@ -26,6 +28,10 @@ type Problem struct {
 	Pairs []Pair
 	// Factors are fixed terms over any number of nodes.
 	Factors []Factor
+	// Positions (x, y) and Boxes (left, top, width, height) are empty or have an entry for each node.
+	// They serve drawing only.
+	Positions [][2]float64
+	Boxes     [][4]float64
 }
 
 // Pair is a cost on the labels of two nodes. The rows of its table belong to I, also when I > J.

@@ -33,9 +33,11 @@ const (
 
 // Result is the answer to one problem.
 type Result struct {
-	ID     string
-	Status Status
-	Stop   Stop
+	// ID and NumericID are the problem's.
+	ID        string
+	NumericID bool
+	Status    Status
+	Stop      Stop
 	// Labels and Edges are nil unless the status is Optimal or Feasible.
 	Labels []int
 	// Edges lists the chosen optional pairs as {I, J}, in the problem's order.

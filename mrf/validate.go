@@ -29,7 +29,9 @@ func at(list string, index int, rest string) string {
 
 // Validate returns a *FieldError for the first fault in p, or nil. It takes time linear in the size of p.
 func (p *Problem) Validate() error {
-	for _, check := range []func(*Problem) *FieldError{checkNodes, checkPairs, checkDegrees, checkRepeats, checkFactors} {
+	for _, check := range []func(*Problem) *FieldError{
+		checkNodes, checkPairs, checkDegrees, checkRepeats, checkFactors, checkPlaces,
+	} {
 		if err := check(p); err != nil {
 			return err
 		}
@@ -261,4 +263,25 @@ func checkPotts(p *Problem, f *Factor) (field, cause string) {
 	}
 	_, cause = checkCosts([]float64{f.Potts.Mixed})
 	return ".potts.mixed", cause
+}
+
+func checkPlaces(p *Problem) *FieldError {
+	if err := checkCoordinates(p, "positions", len(p.Positions), func(i int) []float64 { return p.Positions[i][:] }); err != nil {
+		return err
+	}
+	return checkCoordinates(p, "boxes", len(p.Boxes), func(i int) []float64 { return p.Boxes[i][:] })
+}
+
+func checkCoordinates(p *Problem, field string, count int, of func(node int) []float64) *FieldError {
+	if count != 0 && count != len(p.Unary) {
+		return &FieldError{field, fmt.Sprintf("%d entries for %d nodes", count, len(p.Unary))}
+	}
+	for i := range count {
+		for k, x := range of(i) {
+			if math.IsNaN(x) || math.IsInf(x, 0) {
+				return &FieldError{at(at(field, i, ""), k, ""), fmt.Sprintf("%g is not a coordinate", x)}
+			}
+		}
+	}
+	return nil
 }
