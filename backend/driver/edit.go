@@ -1,0 +1,99 @@
+package driver
+
+import "mrfopt/backend"
+
+// edit prepares for a valid change to the program.
+func (s *session) edit() {
+	if s.lent {
+		s.program, s.lent = s.program.Clone(), false
+	}
+}
+
+// forward repeats a change on the engine. An engine that cannot take it is replaced at the next solve.
+func (s *session) forward(possible bool, change func() error) {
+	if s.engine != nil && (!possible || change() != nil) {
+		s.discard()
+	}
+}
+
+func (s *session) SetCosts(columns []int32, cost []float64) error {
+	if s.program == nil {
+		return errClosed
+	}
+	if err := s.validator.Costs(columns, cost, len(s.program.Cost)); err != nil || len(columns) == 0 {
+		return err
+	}
+	s.edit()
+	for k, j := range columns {
+		s.program.Cost[j] = cost[k]
+	}
+	s.forward(s.scaleSuits(), func() error { return s.engine.SetCosts(columns, s.scaledCosts(cost)) })
+	return nil
+}
+
+func (s *session) SetBounds(columns []int32, lower, upper []float64) error {
+	if s.program == nil {
+		return errClosed
+	}
+	if err := s.validator.Bounds(columns, lower, upper, len(s.program.Cost)); err != nil || len(columns) == 0 {
+		return err
+	}
+	s.edit()
+	for k, j := range columns {
+		s.program.Lower[j], s.program.Upper[j] = lower[k], upper[k]
+	}
+	s.forward(!crossed(lower, upper), func() error { return s.engine.SetBounds(columns, lower, upper) })
+	return nil
+}
+
+func (s *session) AddRows(rows *backend.Rows) error {
+	if s.program == nil {
+		return errClosed
+	}
+	if err := s.validator.Rows(rows, len(s.program.Cost)); err != nil || rows.Len() == 0 {
+		return err
+	}
+	s.edit()
+	s.program.AddRows(rows)
+	s.forward(!crossed(rows.Lower, rows.Upper), func() error { return s.engine.AddRows(rows) })
+	return nil
+}
+
+func (s *session) AddColumns(columns *backend.Columns) error {
+	if s.program == nil {
+		return errClosed
+	}
+	if err := s.validator.Columns(columns, s.program.Rows.Len()); err != nil || columns.Len() == 0 {
+		return err
+	}
+	s.edit()
+	s.program.AddColumns(columns)
+	s.forward(!crossed(columns.Lower, columns.Upper) && s.scaleSuits(), func() error {
+		scaled := *columns
+		scaled.Cost = s.scaledCosts(columns.Cost)
+		return s.engine.AddColumns(&scaled)
+	})
+	return nil
+}
+
+func (s *session) DeleteRows(rows []int32) error {
+	if s.program == nil {
+		return errClosed
+	}
+	if err := s.validator.Deletion(rows, s.program.Rows.Len()); err != nil || len(rows) == 0 {
+		return err
+	}
+	s.edit()
+	s.program.DeleteRows(rows)
+	s.forward(true, func() error { return s.engine.DeleteRows(rows) })
+	return nil
+}
+
+func crossed(lower, upper []float64) bool {
+	for k := range lower {
+		if lower[k] > upper[k] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"math"
+
+	"mrfopt/backend"
+)
+
+// Solvers' tolerances are absolute, so the objective is multiplied by a power of two, which rounds nothing.
+// The constants are exponents of two.
+const (
+	smallestLinear = 0  // a linear objective's largest cost is raised to this,
+	largestLinear  = 20 // or lowered to this as far as its typical cost stays over 1,
+	hugeLinear     = 50 // and always to this
+	quadratic      = 5  // a quadratic objective's largest coefficient: HiGHS stalls on small ones
+	scaleDrift     = 8  // how far changes may move the right scale before the engine is replaced
+)
+
+func largest(values []float64) (size float64) {
+	for _, v := range values {
+		if v = math.Abs(v); v > size {
+			size = v
+		}
+	}
+	return size
+}
+
+// typicalExponent returns the mean exponent of the values other than 0, of which there is at least one.
+func typicalExponent(values []float64) int {
+	var sum, count int
+	for _, v := range values {
+		if v != 0 {
+			sum += math.Ilogb(v)
+			count++
+		}
+	}
+	return sum / count
+}
+
+// objectiveScale returns the factor that suits p's objective.
+func objectiveScale(p *backend.Program) float64 {
+	size := max(largest(p.Cost), largest(p.Hessian.Value))
+	if size == 0 {
+		return 1
+	}
+	var shift int
+	switch top := max(math.Ilogb(size), -1000); { // The limit keeps the factor finite.
+	case p.Hessian.Len() > 0:
+		shift = quadratic - top
+	case top < smallestLinear:
+		shift = smallestLinear - top
+	case top > largestLinear:
+		shift = min(0, hugeLinear-top, max(largestLinear-top, -typicalExponent(p.Cost)))
+	}
+	return math.Ldexp(1, shift)
+}
+
+// scaleSuits reports whether there is an engine whose scale still suits the program.
+func (s *session) scaleSuits() bool {
+	if s.engine == nil {
+		return false
+	}
+	drift := math.Ilogb(objectiveScale(s.program)) - math.Ilogb(s.scale)
+	return -scaleDrift <= drift && drift <= scaleDrift
+}
+
+func (s *session) scaledCosts(cost []float64) []float64 {
+	s.cost = multiply(append(s.cost[:0], cost...), s.scale)
+	return s.cost
+}
+
+// scaledProgram returns p as an engine sees it. The two share all but the objective.
+func scaledProgram(p *backend.Program, scale float64) *backend.Program {
+	scaled := *p
+	scaled.Offset = 0
+	if scale != 1 {
+		scaled.Cost = multiply(append([]float64(nil), p.Cost...), scale)
+		scaled.Hessian.Value = multiply(append([]float64(nil), p.Hessian.Value...), scale)
+	}
+	return &scaled
+}
+
+// multiply scales values in place and returns them.
+func multiply(values []float64, factor float64) []float64 {
+	if factor != 1 {
+		for k := range values {
+			values[k] *= factor
+		}
+	}
+	return values
+}

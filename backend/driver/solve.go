@@ -1,0 +1,135 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"mrfopt/backend"
+)
+
+const (
+	// feasibilityTolerance is the violation allowed in a point. The solvers aim at 1e-6 or less.
+	feasibilityTolerance = 1e-5
+	// dualTolerance is the wrong sign allowed in a reduced cost, in the engine's scale. The solvers aim at 1e-7.
+	dualTolerance = 1e-6
+	// roundoff is the error allowed in a reduced cost, relative to the largest multiplier.
+	roundoff = 1e-11
+	// gapTolerance is the relative duality gap allowed at an LP's optimum.
+	gapTolerance = 1e-6
+)
+
+// nothing returns a solution with no point and no bound, other than the one that infeasibility is.
+func nothing(stop backend.Stop) backend.Solution {
+	solution := backend.Solution{Stop: stop, Objective: math.Inf(1), Bound: math.Inf(-1)}
+	if stop == backend.Infeasible {
+		solution.Bound = math.Inf(1)
+	}
+	return solution
+}
+
+// solveTrivial answers the programs that solvers get wrong or refuse: those with crossed bounds or no columns.
+func (s *session) solveTrivial() (backend.Solution, bool) {
+	p := s.program
+	switch {
+	case s.engine != nil: // It would have been discarded.
+		return backend.Solution{}, false
+	case crossed(p.Lower, p.Upper), crossed(p.Rows.Lower, p.Rows.Upper), len(p.Cost) == 0 && p.Violation(nil) > 0:
+		return nothing(backend.Infeasible), true
+	case len(p.Cost) == 0:
+		return backend.Solution{
+			Stop: backend.Optimal, X: []float64{}, Objective: p.Offset, Bound: p.Offset,
+			Duals: make([]float64, p.Rows.Len()),
+		}, true
+	}
+	return backend.Solution{}, false
+}
+
+// solveWithRetries tries the warm engine if there is one, then a new one, then a careful one.
+func (s *session) solveWithRetries(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	warm := s.engine != nil
+	solution, err := s.attempt(ctx, limits, false)
+	if err != nil && warm {
+		solution, err = s.attempt(ctx, limits, false)
+	}
+	// MIP presolve has a record of false infeasibility.
+	doubtful := s.class == backend.MIP && solution.Stop == backend.Infeasible
+	if doubtful || (err != nil && !errors.Is(err, backend.ErrUnsupported)) {
+		return s.attempt(ctx, limits, true)
+	}
+	return solution, err
+}
+
+// confirmUnbounded tells an unbounded program from an infeasible one, by solving it with no objective.
+func (s *session) confirmUnbounded(ctx context.Context) (backend.Solution, error) {
+	s.discard()
+	p := s.program.Clone()
+	clear(p.Cost)
+	p.Hessian = backend.Sparse{}
+	feasibility := &session{load: s.load, class: p.Class(), program: p}
+	defer feasibility.discard()
+	solution, err := feasibility.solveWithRetries(ctx, backend.Limits{})
+	if solution.X != nil {
+		return nothing(backend.Unbounded), err
+	}
+	return nothing(solution.Stop), err
+}
+
+// attempt solves once and verifies the answer. It leaves no engine after an error or a MIP.
+func (s *session) attempt(ctx context.Context, limits backend.Limits, careful bool) (backend.Solution, error) {
+	if ctx.Err() != nil {
+		return nothing(backend.Cancelled), nil //nolint:nilerr // Stopping early is not an error.
+	}
+	solution, err := s.run(ctx, limits, careful)
+	if err == nil {
+		solution, err = s.verify(solution, limits)
+	}
+	if err != nil || s.class == backend.MIP {
+		s.discard()
+	}
+	return solution, err
+}
+
+// verify restates an engine's answer in the program's terms, and refuses a claim of optimality that does not hold.
+func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.Solution, error) {
+	p, solution := s.program, nothing(raw.Stop)
+	if raw.Stop == backend.Infeasible || raw.Stop == backend.Unbounded {
+		return solution, nil
+	}
+	violation := math.Inf(1)
+	if len(raw.X) == len(p.Cost) {
+		violation = p.Violation(raw.X)
+	}
+	if violation <= feasibilityTolerance {
+		solution.X, solution.Objective = raw.X, p.Objective(raw.X)
+	} else if raw.Stop == backend.Optimal {
+		return solution, fmt.Errorf("the solver's optimum breaks a constraint by %.2g", violation)
+	}
+	if s.class != backend.MIP && raw.Duals != nil && len(raw.Duals) == p.Rows.Len() {
+		solution.Duals = multiply(raw.Duals, 1/s.scale)
+	}
+	if s.class == backend.LP {
+		return s.verifyLP(solution, limits)
+	}
+	solution.Bound = min(raw.Bound/s.scale+p.Offset, solution.Objective)
+	return solution, nil
+}
+
+// verifyLP derives an LP's bound from its duals, and checks that it meets the objective at an optimum.
+func (s *session) verifyLP(solution backend.Solution, limits backend.Limits) (backend.Solution, error) {
+	p := s.program
+	size := largest(solution.Duals)
+	if solution.Duals != nil {
+		solution.Bound, s.reduced = p.DualBound(solution.Duals, dualTolerance/s.scale+roundoff*size, s.reduced)
+	}
+	if solution.Stop == backend.CutOff && limits.Cutoff != nil {
+		solution.Bound = max(solution.Bound, *limits.Cutoff)
+	}
+	solution.Bound = min(solution.Bound, solution.Objective)
+	gap := solution.Objective - solution.Bound
+	if solution.Stop == backend.Optimal && gap > gapTolerance*(1/s.scale+size+math.Abs(solution.Objective-p.Offset)) {
+		return solution, fmt.Errorf("the solver's optimum has a duality gap of %.2g", gap)
+	}
+	return solution, nil
+}

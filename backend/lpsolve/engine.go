@@ -1,0 +1,166 @@
+//go:build cgo && unix
+
+package lpsolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mrfopt/backend"
+	"mrfopt/backend/driver"
+	"mrfopt/cgo"
+)
+
+// Results of lp_solve's solve.
+const (
+	optimal    = 0
+	suboptimal = 1
+	infeasible = 2
+	unbounded  = 3
+	aborted    = 6
+	timedOut   = 7
+)
+
+// Scaling modes.
+const (
+	noScaling      = 0
+	defaultScaling = 196
+)
+
+const (
+	// infinity is lp_solve's.
+	infinity = 1e30
+	// smallestGap is lp_solve's default relative gap.
+	smallestGap = 1e-11
+)
+
+// turn is held during a solve, parts of which use static variables. Unlike a mutex, it can be awaited under a context.
+var turn = make(chan struct{}, 1)
+
+func loadLibrary() (backend.Info, error) {
+	return library.Load(func(path string) (string, error) {
+		v, err := cgo.LoadLPSolve(path)
+		version := fmt.Sprintf("%d.%d.%d.%d", v[0], v[1], v[2], v[3])
+		if err == nil && (v[0] != 5 || v[1] != 5) {
+			err = fmt.Errorf("it is version %s, and 5.5 is needed", version)
+		}
+		return version, err
+	})
+}
+
+// engine is a driver.Engine.
+type engine struct {
+	*cgo.LPSolve
+	x, duals []float64        // one for each column and row
+	mip      *backend.Program // the costs and integer columns of a MIP
+	warm     bool
+}
+
+func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+	rows, columns := p.Rows.Len(), len(p.Cost)
+	model, err := cgo.NewLPSolve(rows, columns)
+	if err != nil {
+		return nil, err
+	}
+	e := &engine{LPSolve: model, x: make([]float64, columns), duals: make([]float64, rows)}
+	if len(p.Integer) > 0 {
+		e.mip = &backend.Program{Variables: backend.Variables{Cost: slices.Clone(p.Cost)}, Integer: slices.Clone(p.Integer)}
+	}
+	if careful {
+		model.SetScaling(defaultScaling)
+	} else {
+		model.SetScaling(noScaling)
+	}
+	// lp_solve stores columns, so filling empty rows by columns is the fast way in.
+	err = model.AddRows(p.Rows.Lower, p.Rows.Upper, cgo.Vectors{End: make([]int32, rows)})
+	if err == nil {
+		err = model.AddColumns(p.Cost, p.Lower, p.Upper, cgo.Vectors(p.Rows.Transpose(columns)))
+	}
+	if err != nil {
+		model.Free()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *engine) Close() error {
+	e.Free()
+	return nil
+}
+
+func (e *engine) AddRows(rows *backend.Rows) error {
+	e.duals = slices.Grow(e.duals, rows.Len())[:len(e.duals)+rows.Len()]
+	return e.LPSolve.AddRows(rows.Lower, rows.Upper, cgo.Vectors(rows.Sparse))
+}
+
+func (e *engine) AddColumns(columns *backend.Columns) error {
+	e.x = slices.Grow(e.x, columns.Len())[:len(e.x)+columns.Len()]
+	return e.LPSolve.AddColumns(columns.Cost, columns.Lower, columns.Upper, cgo.Vectors(columns.Sparse))
+}
+
+func (e *engine) DeleteRows(rows []int32) error {
+	e.duals = e.duals[:len(e.duals)-len(rows)]
+	return e.LPSolve.DeleteRows(rows)
+}
+
+func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return backend.Solution{Stop: backend.Cancelled, Bound: math.Inf(-1)}, nil
+	}
+	warm := e.warm
+	e.warm = true
+	solution, err := e.run(ctx, e.duals)
+	switch {
+	case err != nil:
+		return solution, err
+	case warm && (solution.Stop == backend.Infeasible || solution.Stop == backend.Unbounded):
+		return solution, errors.New("a warm start found no optimum, which only a cold one can confirm")
+	case e.mip != nil && solution.Stop == backend.Optimal:
+		return e.branch(ctx, limits.Gap, e.mip.Objective(solution.X))
+	}
+	return solution, nil
+}
+
+// branch solves a MIP whose relaxation has the given value. That is its bound until the search ends, since lp_solve
+// reports none.
+func (e *engine) branch(ctx context.Context, gap, relaxed float64) (backend.Solution, error) {
+	if err := e.SetInteger(e.mip.Integer); err != nil {
+		return backend.Solution{}, err
+	}
+	e.SetGap(max(gap, smallestGap))
+	solution, err := e.run(ctx, nil)
+	solution.Bound = relaxed
+	if solution.Stop == backend.Optimal {
+		objective := e.mip.Objective(solution.X)
+		solution.Bound = max(relaxed, objective-gap*(1+math.Abs(objective)))
+	}
+	return solution, err
+}
+
+func (e *engine) run(ctx context.Context, duals []float64) (backend.Solution, error) {
+	solution := backend.Solution{Bound: math.Inf(-1)}
+	switch status := e.Run(ctx, e.x, duals); {
+	case status == unbounded, status == optimal && slices.ContainsFunc(e.x, isInfinite):
+		solution.Stop = backend.Unbounded
+	case status == optimal:
+		solution.Stop, solution.X, solution.Duals = backend.Optimal, e.x, duals
+	case status == suboptimal && ctx.Err() != nil:
+		solution.Stop, solution.X = backend.Cancelled, e.x
+	case status == aborted, status == timedOut, ctx.Err() != nil:
+		solution.Stop = backend.Cancelled
+	case status == infeasible:
+		solution.Stop = backend.Infeasible
+	default:
+		return solution, fmt.Errorf("lp_solve failed with status %d", status)
+	}
+	return solution, nil
+}
+
+// isInfinite spots an unbounded column that is in no row, which lp_solve calls optimal.
+func isInfinite(x float64) bool { return math.Abs(x) >= infinity }

@@ -1,0 +1,12 @@
+//go:build !cgo || !unix
+
+package lpsolve
+
+import (
+	"mrfopt/backend"
+	"mrfopt/backend/driver"
+)
+
+func loadLibrary() (backend.Info, error) { return backend.Info{}, library.WithoutCgo() }
+
+func newEngine(*backend.Program, bool) (driver.Engine, error) { return nil, library.WithoutCgo() }

@@ -1,0 +1,159 @@
+// The part of HiGHS's C interface in use, for builds with 32-bit integers.
+#include "glue.h"
+
+typedef void (*highs_callback)(int, const char *, const void *, int *, void *);
+typedef const double *reals;
+typedef const int *indices;
+
+#define HIGHS_FUNCTIONS(X) \
+	X(int, Highs_versionMajor, (void)) \
+	X(int, Highs_versionMinor, (void)) \
+	X(int, Highs_versionPatch, (void)) \
+	X(int, Highs_getSizeofHighsInt, (const void *)) \
+	X(void *, Highs_create, (void)) \
+	X(void, Highs_destroy, (void *)) \
+	X(int, Highs_clearModel, (void *)) \
+	X(int, Highs_setBoolOptionValue, (void *, const char *, int)) \
+	X(int, Highs_setIntOptionValue, (void *, const char *, int)) \
+	X(int, Highs_setDoubleOptionValue, (void *, const char *, double)) \
+	X(int, Highs_setStringOptionValue, (void *, const char *, const char *)) \
+	X(int, Highs_passModel, (void *, int, int, int, int, int, int, int, double, reals, reals, reals, reals, reals, \
+		indices, indices, reals, indices, indices, reals, indices)) \
+	X(int, Highs_changeColsCostBySet, (void *, int, indices, reals)) \
+	X(int, Highs_changeColsBoundsBySet, (void *, int, indices, reals, reals)) \
+	X(int, Highs_addRows, (void *, int, reals, reals, int, indices, indices, reals)) \
+	X(int, Highs_addCols, (void *, int, reals, reals, reals, int, indices, indices, reals)) \
+	X(int, Highs_deleteRowsBySet, (void *, int, indices)) \
+	X(int, Highs_setCallback, (void *, highs_callback, void *)) \
+	X(int, Highs_startCallback, (void *, int)) \
+	X(const void *, Highs_getCallbackDataOutItem, (const void *, const char *)) \
+	X(int, Highs_zeroAllClocks, (const void *)) \
+	X(int, Highs_run, (void *)) \
+	X(int, Highs_getModelStatus, (const void *)) \
+	X(int, Highs_getIntInfoValue, (const void *, const char *, int *)) \
+	X(int, Highs_getDoubleInfoValue, (const void *, const char *, double *)) \
+	X(int, Highs_getSolution, (const void *, double *, double *, double *, double *))
+
+typedef struct { HIGHS_FUNCTIONS(DECLARE) } highs_api;
+static highs_api highs;
+
+static char *highs_bind(void *library) {
+	highs_api *api = &highs;
+	HIGHS_FUNCTIONS(BIND)
+	return NULL;
+}
+
+typedef struct { int major, minor, patch, int_size; } highs_build;
+
+static highs_build highs_describe(void) {
+	return (highs_build){highs.Highs_versionMajor(), highs.Highs_versionMinor(), highs.Highs_versionPatch(),
+		highs.Highs_getSizeofHighsInt(NULL)};
+}
+
+enum { SIMPLEX_INTERRUPT = 1, IPM_INTERRUPT = 2, MIP_IMPROVING_SOLUTION = 4, MIP_INTERRUPT = 6 };
+
+typedef struct {
+	void *model;
+	monitor *monitor;
+	int columns; // of the model as passed
+} highs_instance;
+
+static const double *highs_item(const void *out, const char *name) {
+	return highs.Highs_getCallbackDataOutItem(out, name);
+}
+
+// The interrupt flag is the first field of HiGHS's input struct. It keeps its value between runs.
+static void highs_called(int type, const char *message, const void *out, int *interrupt, void *data) {
+	highs_instance *h = data;
+	if (type == MIP_IMPROVING_SOLUTION) {
+		monitor_point(h->monitor, *highs_item(out, "objective_function_value"), highs_item(out, "mip_solution"),
+			h->columns);
+		if (interrupt) *interrupt = 0;
+		return;
+	}
+	if (type == MIP_INTERRUPT) monitor_bound(h->monitor, *highs_item(out, "mip_dual_bound"));
+	if (interrupt) *interrupt = monitor_stopped(h->monitor);
+}
+
+static highs_instance *highs_new(monitor *m) {
+	highs_instance *h = calloc(1, sizeof *h);
+	if (!h) abort();
+	h->model = highs.Highs_create();
+	h->monitor = m;
+	highs.Highs_setBoolOptionValue(h->model, "output_flag", 0);
+	highs.Highs_setCallback(h->model, highs_called, h);
+	highs.Highs_startCallback(h->model, SIMPLEX_INTERRUPT);
+	highs.Highs_startCallback(h->model, IPM_INTERRUPT);
+	highs.Highs_startCallback(h->model, MIP_IMPROVING_SOLUTION);
+	highs.Highs_startCallback(h->model, MIP_INTERRUPT);
+	return h;
+}
+
+static void highs_free(highs_instance *h) {
+	highs.Highs_destroy(h->model);
+	free(h);
+}
+
+static int highs_clear(highs_instance *h) { return highs.Highs_clearModel(h->model); }
+
+static int highs_set_int(highs_instance *h, const char *name, int value) {
+	return highs.Highs_setIntOptionValue(h->model, name, value);
+}
+
+static int highs_set_double(highs_instance *h, const char *name, double value) {
+	return highs.Highs_setDoubleOptionValue(h->model, name, value);
+}
+
+static int highs_set_string(highs_instance *h, const char *name, const char *value) {
+	return highs.Highs_setStringOptionValue(h->model, name, value);
+}
+
+static int highs_pass(highs_instance *h, int columns, reals cost, reals lower, reals upper, indices integrality,
+	int rows, reals row_lower, reals row_upper, int entries, indices start, indices index, reals value,
+	int q_entries, indices q_start, indices q_index, reals q_value) {
+	enum { BY_ROWS = 2, TRIANGULAR = 1, MINIMISE = 1 };
+	h->columns = columns;
+	return highs.Highs_passModel(h->model, columns, rows, entries, q_entries, BY_ROWS, TRIANGULAR, MINIMISE, 0, cost,
+		lower, upper, row_lower, row_upper, start, index, value, q_start, q_index, q_value, integrality);
+}
+
+static int highs_set_costs(highs_instance *h, int n, indices columns, reals cost) {
+	return highs.Highs_changeColsCostBySet(h->model, n, columns, cost);
+}
+
+static int highs_set_bounds(highs_instance *h, int n, indices columns, reals lower, reals upper) {
+	return highs.Highs_changeColsBoundsBySet(h->model, n, columns, lower, upper);
+}
+
+static int highs_add_rows(highs_instance *h, int n, reals lower, reals upper, int entries, indices start,
+	indices index, reals value) {
+	return highs.Highs_addRows(h->model, n, lower, upper, entries, start, index, value);
+}
+
+static int highs_add_columns(highs_instance *h, int n, reals cost, reals lower, reals upper, int entries,
+	indices start, indices index, reals value) {
+	return highs.Highs_addCols(h->model, n, cost, lower, upper, entries, start, index, value);
+}
+
+static int highs_delete_rows(highs_instance *h, int n, indices rows) {
+	return highs.Highs_deleteRowsBySet(h->model, n, rows);
+}
+
+typedef struct { int result, status, primal, dual; } highs_outcome;
+
+static highs_outcome highs_run(highs_instance *h, double *x, double *duals) {
+	highs_outcome o = {0};
+	highs.Highs_zeroAllClocks(h->model); // or the time limit counts earlier runs
+	o.result = highs.Highs_run(h->model);
+	o.status = highs.Highs_getModelStatus(h->model);
+	if (o.result < 0) return o;
+	highs.Highs_getIntInfoValue(h->model, "primal_solution_status", &o.primal);
+	highs.Highs_getIntInfoValue(h->model, "dual_solution_status", &o.dual);
+	highs.Highs_getSolution(h->model, o.primal ? x : NULL, NULL, NULL, o.dual ? duals : NULL);
+	return o;
+}
+
+static double highs_mip_bound(highs_instance *h) {
+	double bound;
+	return highs.Highs_getDoubleInfoValue(h->model, "mip_dual_bound", &bound) == 0 ? bound : -INFINITY;
+}

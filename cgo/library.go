@@ -1,0 +1,43 @@
+//go:build cgo && unix
+
+package cgo
+
+/*
+#cgo linux LDFLAGS: -ldl
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// dlerror belongs to the thread, so it is read in the same call.
+static void *open_library(const char *path, char *message, size_t size) {
+	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (!library) snprintf(message, size, "%s", dlerror());
+	return library;
+}
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+)
+
+// openLibrary opens a library for the life of the process, and calls bind, which returns a missing symbol or nil.
+func openLibrary(path string, bind func(library unsafe.Pointer) *C.char) error {
+	name := C.CString(path)
+	defer C.free(unsafe.Pointer(name))
+	var message [1024]C.char
+	library := C.open_library(name, &message[0], C.size_t(len(message)))
+	if library == nil {
+		return errors.New(C.GoString(&message[0]))
+	}
+	if missing := bind(library); missing != nil {
+		return fmt.Errorf("it has no function %s", C.GoString(missing))
+	}
+	return nil
+}
+
+func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
+
+func ints(s []int32) *C.int { return (*C.int)(unsafe.SliceData(s)) }

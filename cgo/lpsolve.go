@@ -1,0 +1,112 @@
+//go:build cgo && unix
+
+package cgo
+
+// #include "lpsolve.h"
+import "C"
+
+import (
+	"context"
+	"fmt"
+	"unsafe"
+)
+
+// LoadLPSolve makes the library at path the one in use, and returns the four parts of its version. It must not be
+// called once a model exists.
+func LoadLPSolve(path string) (version [4]int32, err error) {
+	if err := openLibrary(path, func(library unsafe.Pointer) *C.char { return C.lpsolve_bind(library) }); err != nil {
+		return version, err
+	}
+	C.lpsolve_version(ints(version[:]))
+	return version, nil
+}
+
+// LPSolve is a model in lp_solve.
+type LPSolve struct {
+	monitor
+	lp    unsafe.Pointer
+	index []int32
+	value []float64
+}
+
+// NewLPSolve returns a silent, empty model with room for the given size.
+func NewLPSolve(rows, columns int) (*LPSolve, error) {
+	l := &LPSolve{monitor: newMonitor()}
+	if l.lp = C.lpsolve_new(l.c, C.int(rows), C.int(columns)); l.lp == nil {
+		l.free()
+		return nil, lpsolveError("creating a model", 0)
+	}
+	return l, nil
+}
+
+// Free destroys the model.
+func (l *LPSolve) Free() {
+	C.lpsolve_free(l.lp)
+	l.free()
+}
+
+func lpsolveError(action string, ok C.int) error {
+	if ok == 0 {
+		return fmt.Errorf("lp_solve failed at %s", action)
+	}
+	return nil
+}
+
+// reserve makes the work space hold any one of the vectors, and a cost.
+func (l *LPSolve) reserve(v Vectors) {
+	var start, longest int32
+	for _, end := range v.End {
+		start, longest = end, max(longest, end-start)
+	}
+	if int(longest) >= len(l.index) {
+		l.index, l.value = make([]int32, 2*longest+1), make([]float64, 2*longest+1)
+	}
+}
+
+// SetScaling sets the scaling mode.
+func (l *LPSolve) SetScaling(mode int) { C.lpsolve_set_scaling(l.lp, C.int(mode)) }
+
+// SetGap sets the relative gap within which branch and bound prunes.
+func (l *LPSolve) SetGap(gap float64) { C.lpsolve_set_gap(l.lp, C.double(gap)) }
+
+// SetCosts changes the costs of columns.
+func (l *LPSolve) SetCosts(columns []int32, cost []float64) error {
+	return lpsolveError("changing costs", C.lpsolve_set_costs(l.lp, C.int(len(columns)), ints(columns), doubles(cost)))
+}
+
+// SetBounds changes the bounds of columns.
+func (l *LPSolve) SetBounds(columns []int32, lower, upper []float64) error {
+	return lpsolveError("changing bounds",
+		C.lpsolve_set_bounds(l.lp, C.int(len(columns)), ints(columns), doubles(lower), doubles(upper)))
+}
+
+// SetInteger makes columns integer.
+func (l *LPSolve) SetInteger(columns []int32) error {
+	return lpsolveError("marking integer columns", C.lpsolve_set_integer(l.lp, C.int(len(columns)), ints(columns)))
+}
+
+// AddRows appends rows.
+func (l *LPSolve) AddRows(lower, upper []float64, v Vectors) error {
+	l.reserve(v)
+	return lpsolveError("adding rows", C.lpsolve_add_rows(l.lp, C.int(len(lower)), doubles(lower), doubles(upper),
+		ints(v.End), ints(v.Index), doubles(v.Value), ints(l.index), doubles(l.value)))
+}
+
+// AddColumns appends columns.
+func (l *LPSolve) AddColumns(cost, lower, upper []float64, v Vectors) error {
+	l.reserve(v)
+	return lpsolveError("adding columns", C.lpsolve_add_columns(l.lp, C.int(len(cost)), doubles(cost), doubles(lower),
+		doubles(upper), ints(v.End), ints(v.Index), doubles(v.Value), ints(l.index), doubles(l.value)))
+}
+
+// DeleteRows removes rows, given in increasing order.
+func (l *LPSolve) DeleteRows(rows []int32) error {
+	return lpsolveError("deleting rows", C.lpsolve_delete_rows(l.lp, C.int(len(rows)), ints(rows)))
+}
+
+// Run solves the model until ctx ends, and returns lp_solve's status. It fills x if that is 0 or 1, and duals, which
+// is empty for a MIP, if it is 0. Only one model may run at a time.
+func (l *LPSolve) Run(ctx context.Context, x, duals []float64) int {
+	l.watch(ctx)
+	return int(C.lpsolve_run(l.lp, doubles(x), C.int(len(duals)), doubles(duals)))
+}

@@ -1,0 +1,137 @@
+// The part of lp_solve 5.5's C interface in use. It counts rows and columns from 1, and row 0 is the objective;
+// the functions here count from 0. Those that return an int return 0 on failure.
+#include "glue.h"
+
+typedef unsigned char flag;
+typedef const double *reals;
+typedef const int *indices;
+
+#define LPSOLVE_FUNCTIONS(X) \
+	X(void, lp_solve_version, (int *, int *, int *, int *)) \
+	X(void *, make_lp, (int, int)) \
+	X(void, delete_lp, (void *)) \
+	X(flag, resize_lp, (void *, int, int)) \
+	X(void, set_verbose, (void *, int)) \
+	X(flag, set_outputfile, (void *, const char *)) \
+	X(void, set_scaling, (void *, int)) \
+	X(void, set_mip_gap, (void *, flag, double)) \
+	X(void, put_abortfunc, (void *, int (*)(void *, void *), void *)) \
+	X(int, get_Nrows, (void *)) \
+	X(int, get_Ncolumns, (void *)) \
+	X(flag, add_columnex, (void *, int, double *, int *)) \
+	X(flag, add_constraintex, (void *, int, double *, int *, int, double)) \
+	X(flag, del_constraint, (void *, int)) \
+	X(flag, set_rh_range, (void *, int, double)) \
+	X(flag, set_mat, (void *, int, int, double)) \
+	X(flag, set_bounds, (void *, int, double, double)) \
+	X(flag, set_int, (void *, int, flag)) \
+	X(int, solve, (void *)) \
+	X(flag, get_variables, (void *, double *)) \
+	X(flag, get_ptr_sensitivity_rhs, (void *, double **, double **, double **))
+
+typedef struct { LPSOLVE_FUNCTIONS(DECLARE) } lpsolve_api;
+static lpsolve_api lpsolve;
+
+static char *lpsolve_bind(void *library) {
+	lpsolve_api *api = &lpsolve;
+	LPSOLVE_FUNCTIONS(BIND)
+	lpsolve.delete_lp(lpsolve.make_lp(0, 0)); // the first model sets up globals, without a lock
+	return NULL;
+}
+
+static void lpsolve_version(int *v) { lpsolve.lp_solve_version(v, v + 1, v + 2, v + 3); }
+
+static double lpsolve_finite(double value) { return isinf(value) ? copysign(1e30, value) : value; }
+
+static int lpsolve_aborted(void *lp, void *m) { return monitor_stopped(m); }
+
+static void *lpsolve_new(monitor *m, int rows, int columns) {
+	void *lp = lpsolve.make_lp(0, 0);
+	if (!lp) return NULL;
+	lpsolve.set_verbose(lp, 0);
+	lpsolve.set_outputfile(lp, "");
+	lpsolve.put_abortfunc(lp, lpsolve_aborted, m);
+	if (lpsolve.resize_lp(lp, rows, columns)) return lp;
+	lpsolve.delete_lp(lp);
+	return NULL;
+}
+
+static void lpsolve_free(void *lp) { lpsolve.delete_lp(lp); }
+
+static void lpsolve_set_scaling(void *lp, int mode) { lpsolve.set_scaling(lp, mode); }
+
+static void lpsolve_set_gap(void *lp, double relative) { lpsolve.set_mip_gap(lp, 0, relative); }
+
+static int lpsolve_set_costs(void *lp, int n, indices columns, reals cost) {
+	for (int k = 0; k < n; k++)
+		if (!lpsolve.set_mat(lp, 0, columns[k] + 1, cost[k])) return 0;
+	return 1;
+}
+
+static int lpsolve_set_bounds(void *lp, int n, indices columns, reals lower, reals upper) {
+	for (int k = 0; k < n; k++)
+		if (!lpsolve.set_bounds(lp, columns[k] + 1, lpsolve_finite(lower[k]), lpsolve_finite(upper[k]))) return 0;
+	return 1;
+}
+
+static int lpsolve_set_integer(void *lp, int n, indices columns) {
+	for (int k = 0; k < n; k++)
+		if (!lpsolve.set_int(lp, columns[k] + 1, 1)) return 0;
+	return 1;
+}
+
+// Copies vector k, counting from 1, since lp_solve sorts its arguments in place. Returns the number of entries.
+static int lpsolve_vector(int k, indices end, indices index, reals value, int *to_index, double *to_value) {
+	int count = 0;
+	for (int e = k ? end[k - 1] : 0; e < end[k]; e++, count++) {
+		to_index[count] = index[e] + 1;
+		to_value[count] = value[e];
+	}
+	return count;
+}
+
+static int lpsolve_add_rows(void *lp, int n, reals lower, reals upper, indices end, indices index, reals value,
+	int *work_index, double *work_value) {
+	enum { LE = 1, GE = 2, EQ = 3 };
+	for (int k = 0; k < n; k++) {
+		int count = lpsolve_vector(k, end, index, value, work_index, work_value);
+		int type = lower[k] == upper[k] ? EQ : isinf(upper[k]) && !isinf(lower[k]) ? GE : LE;
+		double side = lpsolve_finite(type == GE ? lower[k] : upper[k]);
+		if (!lpsolve.add_constraintex(lp, count, work_value, work_index, type, side)) return 0;
+		if (type == LE && !isinf(lower[k]) && !lpsolve.set_rh_range(lp, lpsolve.get_Nrows(lp), upper[k] - lower[k]))
+			return 0;
+	}
+	return 1;
+}
+
+static int lpsolve_add_columns(void *lp, int n, reals cost, reals lower, reals upper, indices end, indices index,
+	reals value, int *work_index, double *work_value) {
+	for (int k = 0; k < n; k++) {
+		work_index[0] = 0;
+		work_value[0] = cost[k];
+		int count = 1 + lpsolve_vector(k, end, index, value, work_index + 1, work_value + 1);
+		if (!lpsolve.add_columnex(lp, count, work_value, work_index)) return 0;
+		if (!lpsolve.set_bounds(lp, lpsolve.get_Ncolumns(lp), lpsolve_finite(lower[k]), lpsolve_finite(upper[k])))
+			return 0;
+	}
+	return 1;
+}
+
+static int lpsolve_delete_rows(void *lp, int n, indices rows) {
+	while (n--)
+		if (!lpsolve.del_constraint(lp, rows[n] + 1)) return 0;
+	return 1;
+}
+
+static int lpsolve_run(void *lp, double *x, int rows, double *duals) {
+	enum { OPTIMAL = 0, SUBOPTIMAL = 1, NUMFAILURE = 5 };
+	int status = lpsolve.solve(lp);
+	if (status != OPTIMAL && status != SUBOPTIMAL) return status;
+	if (!lpsolve.get_variables(lp, x)) return NUMFAILURE;
+	if (status == OPTIMAL && rows) {
+		double *all;
+		if (!lpsolve.get_ptr_sensitivity_rhs(lp, &all, NULL, NULL)) return NUMFAILURE;
+		memcpy(duals, all, rows * sizeof *duals);
+	}
+	return status;
+}
