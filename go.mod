@@ -1,3 +1,17 @@
 module mrfopt
 
-go 1.26
+go 1.26.0
+
+require (
+	github.com/agnivade/levenshtein v1.2.2
+	github.com/cespare/xxhash/v2 v2.3.0
+	github.com/go-faster/jx v1.2.0
+	github.com/klauspost/compress v1.20.5
+	golang.org/x/text v0.44.0
+)
+
+require (
+	github.com/go-faster/errors v0.7.1 // indirect
+	github.com/segmentio/asm v1.2.1 // indirect
+	golang.org/x/sys v0.1.0 // indirect
+)

@@ -1,0 +1,84 @@
+// Package files reads users' text files however they were saved, and writes outputs atomically.
+package files
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A record of gzip input may expand to FreeExpansion bytes plus MaxExpansion times its compressed size.
+// Real problems expand 3 to 30 times.
+const (
+	FreeExpansion = 32 << 20
+	MaxExpansion  = 100
+)
+
+// ErrExpansion reports a compression bomb.
+var ErrExpansion = fmt.Errorf("the gzip data expands more than %d times past its first %d MiB; if it is genuine, unpack it first",
+	MaxExpansion, FreeExpansion>>20)
+
+const bufferSize = 64 << 10
+
+// Text reads a stream as UTF-8. It unpacks gzip, found by content, and obeys a byte order mark.
+type Text struct {
+	raw     counter
+	decoded io.Reader
+	// produced counts the bytes read since Mark, and marked is the raw count at that time.
+	produced, marked int64
+	err              error
+}
+
+// NewText returns a Text that reads nothing from r until it is itself read.
+func NewText(r io.Reader) *Text { return &Text{raw: counter{Reader: r}} }
+
+// Mark starts a new record. The limit on expansion applies to each record, since a stream of them, however
+// repetitive, is read in constant memory.
+func (t *Text) Mark() { t.produced, t.marked = 0, t.raw.count }
+
+func (t *Text) Read(p []byte) (int, error) {
+	if t.decoded == nil && t.err == nil {
+		t.decoded, t.err = decode(&t.raw)
+	}
+	if t.produced > FreeExpansion+MaxExpansion*(t.raw.count-t.marked) {
+		t.err = ErrExpansion
+	}
+	n := 0
+	if t.err == nil {
+		n, t.err = t.decoded.Read(p)
+		t.produced += int64(n)
+	}
+	if errors.Is(t.err, io.ErrUnexpectedEOF) {
+		t.err = errors.New("the gzip data is cut off")
+	}
+	return n, t.err
+}
+
+func decode(raw io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(raw, bufferSize)
+	var r io.Reader = buffered
+	if magic, err := buffered.Peek(2); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if string(magic) == "\x1f\x8b" {
+		if r, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+}
+
+type counter struct {
+	io.Reader
+	count int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count += int64(n)
+	return n, err
+}

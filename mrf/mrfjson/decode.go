@@ -1,0 +1,188 @@
+package mrfjson
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-faster/jx"
+
+	"mrfopt/mrf"
+)
+
+// The keys of a problem, as indices into problemKeys.
+const (
+	keyID = iota
+	keyLabels
+	keyMaxDegree
+	keyUnary
+	keyTables
+	keyPairs
+	keyFactors
+	keyPositions
+	keyBoxes
+)
+
+var problemKeys = []string{"id", "labels", "max_degree", "unary", "tables", "pairs", "factors", "positions", "boxes"}
+
+// decoder builds a problem from the pieces of its text. It keeps its buffers from one problem to the next.
+type decoder struct {
+	json    jx.Decoder
+	problem *mrf.Problem
+	seen    keySet
+	// key is the member being decoded, and index the number of its elements so far.
+	key   string
+	index int
+
+	floats     []float64 // the costs being decoded
+	stored     slab
+	labels     []string
+	unary      pile[[]float64]
+	degreeList bool
+	pairs      pile[pair]
+	tables     []*mrf.Table
+	named      map[string]int32 // indices into tables
+	lastNamed  int32
+	shapes     map[int][]int // of the factors whose costs are nested lists
+}
+
+func newDecoder() *decoder {
+	return &decoder{problem: new(mrf.Problem), named: map[string]int32{}, shapes: map[int][]int{}, lastNamed: -1}
+}
+
+func (d *decoder) reset() {
+	d.problem, d.seen, d.key, d.stored, d.degreeList = new(mrf.Problem), 0, "", slab{}, false
+	d.labels, d.tables, d.lastNamed = d.labels[:0], d.tables[:0], -1
+	d.unary.reset()
+	d.pairs.reset()
+	clear(d.named)
+	clear(d.shapes)
+}
+
+// decode adds a piece to the problem.
+func (d *decoder) decode(p piece) error {
+	if len(p.text) == 0 || p.text[0] != '{' {
+		return faultf("expected a problem, which is a JSON object, found %.40q", p.text)
+	}
+	if p.tooDeep {
+		return faultf("the nesting is deeper than the limit of %d", MaxNesting)
+	}
+	d.json.ResetBytes(p.text)
+	continues := p.key != ""
+	return d.json.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		if continues {
+			continues = false
+			return under(d.key, d.member(slices.Index(problemKeys, d.key)))
+		}
+		key, err := d.admit(problemKeys, name, &d.seen)
+		if err != nil {
+			return under(fmt.Sprintf("%.60s", name), err)
+		}
+		if key < 0 {
+			return nil
+		}
+		d.key, d.index = problemKeys[key], 0
+		return under(d.key, d.member(key))
+	})
+}
+
+func (d *decoder) member(key int) error {
+	p := d.problem
+	switch key {
+	case keyID:
+		return d.id()
+	case keyLabels:
+		return d.list("a list of names", &d.index, d.label)
+	case keyMaxDegree:
+		return d.maxDegree()
+	case keyUnary:
+		return d.list("a list with the costs of each node", &d.index, d.node)
+	case keyTables:
+		return d.namedTables()
+	case keyPairs:
+		return d.list("a list of pairs", &d.index, d.pair)
+	case keyFactors:
+		return d.list("a list of factors", &d.index, d.factor)
+	case keyPositions:
+		return d.coordinates(2, func(x []float64) { p.Positions = append(p.Positions, [2]float64(x)) })
+	default:
+		return d.coordinates(4, func(x []float64) { p.Boxes = append(p.Boxes, [4]float64(x)) })
+	}
+}
+
+func (d *decoder) id() error {
+	numeric := d.json.Next() == jx.Number
+	id, err := d.name()
+	if err == nil {
+		d.problem.ID, d.problem.NumericID = string(id), numeric
+	}
+	return err
+}
+
+func (d *decoder) label() error {
+	if d.index == mrf.MaxLabels {
+		return faultf("more than %d labels", mrf.MaxLabels)
+	}
+	name, err := d.name()
+	d.labels = slices.Grow(d.labels, 1)[:d.index+1]
+	if d.labels[d.index] != string(name) { // the problems of a batch mostly share their names
+		d.labels[d.index] = string(name)
+	}
+	return err
+}
+
+func (d *decoder) maxDegree() error {
+	if d.json.Next() != jx.Number {
+		d.degreeList = true
+		return d.integers("a whole number or a list of them", &d.index, &d.problem.MaxDegree)
+	}
+	h, err := d.integer()
+	d.problem.MaxDegree = []int{int(h)}
+	return err
+}
+
+func (d *decoder) node() error {
+	d.floats = d.floats[:0]
+	count, err := d.costs()
+	if err == nil && (count == 0 || count > mrf.MaxLabels) {
+		return faultf("%d labels; a node needs 1 to %d", count, mrf.MaxLabels)
+	}
+	d.unary.push(d.stored.clone(d.floats))
+	return err
+}
+
+func (d *decoder) coordinates(width int, add func([]float64)) error {
+	return d.list("a list with an entry for each node", &d.index, func() error {
+		d.floats = d.floats[:0]
+		count, err := d.costs()
+		if err != nil {
+			return err
+		}
+		if count != width {
+			return faultf("expected %d numbers, found %d", width, count)
+		}
+		add(d.floats)
+		return nil
+	})
+}
+
+// assemble completes the problem, and checks what its text can get wrong but a Problem cannot.
+// Its error is an *mrf.FieldError.
+func (d *decoder) assemble() error {
+	p := d.problem
+	if !d.seen.has(keyUnary) {
+		return &mrf.FieldError{Field: "unary", Cause: "missing: a problem needs the costs of its nodes"}
+	}
+	p.Labels = append(p.Labels, d.labels...)
+	p.Unary = make([][]float64, d.unary.len())
+	for i, costs := range d.unary.drain() {
+		p.Unary[i] = costs
+	}
+	if d.degreeList && len(p.MaxDegree) != len(p.Unary) {
+		return &mrf.FieldError{Field: "max_degree", Cause: fmt.Sprintf(
+			"%d limits for %d nodes; give one number, or a list with one for each node", len(p.MaxDegree), len(p.Unary))}
+	}
+	if err := d.assemblePairs(); err != nil {
+		return err
+	}
+	return d.checkShapes()
+}

@@ -1,0 +1,145 @@
+package mrfjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+// fault is an error of the decoder. Its field grows as it returns through the enclosing values, so that valid input
+// pays nothing for paths.
+type fault struct {
+	field, cause string
+	// syntax says that the text is not JSON; piece.syntaxError then has the cause.
+	syntax bool
+}
+
+func (f *fault) Error() string { return f.field + ": " + f.cause }
+
+func faultf(format string, args ...any) error { return &fault{cause: fmt.Sprintf(format, args...)} }
+
+// asFault returns the fault in err. Any other error comes from the tokenizer.
+func asFault(err error) *fault {
+	if f, ok := errors.AsType[*fault](err); ok {
+		return f
+	}
+	return &fault{syntax: true}
+}
+
+// under places a fault, if there is one, under a key or an index in brackets.
+func under(step string, err error) error {
+	if err == nil {
+		return nil
+	}
+	f := asFault(err)
+	if f.field != "" && f.field[0] != '[' {
+		step += "."
+	}
+	f.field = step + f.field
+	return f
+}
+
+func indexStep(index int) string { return "[" + strconv.Itoa(index) + "]" }
+
+// syntaxError returns the line and the cause of the piece's first departure from JSON.
+func (p piece) syntaxError() (line int, cause string) {
+	invalid, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(p.text, new(json.RawMessage)))
+	if !ok {
+		return p.line, "invalid JSON"
+	}
+	at := max(int(invalid.Offset)-1, 0)
+	line = p.line + bytes.Count(p.text[:at], []byte("\n"))
+	word := strings.ToLower(string(p.text[max(at-1, 0):min(at+3, len(p.text))]))
+	switch {
+	case p.unclosed && at >= len(p.text)-1:
+		return line, "the problem is cut off, or a bracket or quote is not closed"
+	case strings.Contains(word, "nan"):
+		return line, `NaN is not a number; to forbid something, write "inf"`
+	case strings.Contains(word, "inf"):
+		return line, `infinity must be written "inf", in quotes`
+	}
+	return line, "invalid JSON: " + invalid.Error()
+}
+
+// locate returns the line of the value at a path such as "pairs[3].j", or else of the innermost value around it that
+// the piece has, and how many bytes of the path lead there.
+func (p piece) locate(path string) (line, matched int) {
+	lines := &lineFeeder{text: p.text, line: p.line - 1}
+	s := search{json: jx.Decode(lines, 4096), lines: lines, path: "." + path, line: p.line}
+	_ = s.within(0, p.key, p.index) // it ends with errFound, or at a fault that is being reported already
+	return s.line, s.matched
+}
+
+// lineFeeder reads no more than a line at a time, so that the tokenizer is on the line read last.
+type lineFeeder struct {
+	text    []byte
+	line    int
+	midLine bool
+}
+
+func (f *lineFeeder) Read(p []byte) (int, error) {
+	if len(f.text) == 0 {
+		return 0, io.EOF
+	}
+	if !f.midLine {
+		f.line++
+	}
+	next := f.text[:min(len(p), len(f.text))]
+	end := bytes.IndexByte(next, '\n')
+	if f.midLine = end < 0; !f.midLine {
+		next = next[:end+1]
+	}
+	f.text = f.text[len(next):]
+	return copy(p, next), nil
+}
+
+var errFound = errors.New("found")
+
+type search struct {
+	json          *jx.Decoder
+	lines         *lineFeeder
+	path          string
+	line, matched int
+}
+
+// within looks for path[done:] in the next value. The value's first member continues the key continued, if that is
+// not empty, and the first list met starts at index.
+func (s *search) within(done int, continued string, index int) error {
+	if s.json.Next() == jx.Array {
+		return s.json.Arr(func(*jx.Decoder) error {
+			index++
+			return s.try(done, indexStep(index-1))
+		})
+	}
+	return s.json.Obj(func(_ *jx.Decoder, key string) error {
+		step := "." + continued
+		if continued == "" {
+			return s.try(done, "."+key)
+		}
+		if continued = ""; s.leads(done, step) {
+			return s.within(done+len(step), "", index)
+		}
+		return s.json.Skip()
+	})
+}
+
+func (s *search) leads(done int, step string) bool {
+	rest, ok := strings.CutPrefix(s.path[done:], step)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// try enters the next value if step leads on along the path, and skips it otherwise.
+func (s *search) try(done int, step string) error {
+	if !s.leads(done, step) {
+		return s.json.Skip()
+	}
+	s.json.Next()
+	s.line, s.matched = s.lines.line, done+len(step)
+	return errors.Join(s.within(s.matched, "", 0), errFound)
+}

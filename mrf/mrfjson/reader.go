@@ -1,0 +1,129 @@
+// Package mrfjson reads and writes problems and results as JSON.
+//
+// A stream holds any number of problems: one a line, pretty-printed one after another, or in one array. It may be
+// compressed with gzip. A fault in one problem does not keep the others from being read.
+package mrfjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+
+	"mrfopt/internal/files"
+	"mrfopt/mrf"
+)
+
+// Limits on the text of one problem.
+const (
+	MaxProblemBytes = 16 << 30
+	// MaxElementBytes bounds one element of a list or of "tables", such as a single table or factor.
+	MaxElementBytes = 128 << 20
+	MaxNesting      = 64
+)
+
+// Error is a fault in a stream.
+type Error struct {
+	File string
+	// Line counts from 1. It is 0 for a fault of the whole stream.
+	Line int
+	// Field is a path such as "pairs[3].j", or empty.
+	Field string
+	Cause string
+	// ID and NumericID are those of the problem, if they could be read.
+	ID        string
+	NumericID bool
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place += fmt.Sprintf(": line %d", e.Line)
+	}
+	if e.Field != "" {
+		place += ": " + e.Field
+	}
+	return place + ": " + e.Cause
+}
+
+// Reader reads problems from a stream, holding the text of little more than one megabyte at a time.
+type Reader struct {
+	name  string
+	split splitter
+	ended bool
+}
+
+// NewReader returns a reader of r, whose errors call the stream name.
+func NewReader(r io.Reader, name string) *Reader {
+	return &Reader{name: name, split: splitter{source: files.NewText(r), line: 1, pieceSize: pieceSize}}
+}
+
+// Next returns the next problem, which is valid, or io.EOF after the last. Any other error is an *Error, after which
+// Next may be called again for the problems that remain.
+func (r *Reader) Next() (*mrf.Problem, error) {
+	record, err := r.NextRecord()
+	if err != nil {
+		return nil, err
+	}
+	return record.Decode()
+}
+
+// NextRecord finds the next problem and leaves decoding it to the record, so that many can be decoded at once.
+// It returns io.EOF after the last, and an *Error, once, if the rest of the stream cannot be read.
+func (r *Reader) NextRecord() (*Record, error) {
+	if r.ended {
+		return nil, io.EOF
+	}
+	record, err := r.read()
+	if err == nil {
+		return record, nil
+	}
+	r.ended = true
+	if errors.Is(err, io.EOF) {
+		return nil, io.EOF
+	}
+	return nil, &Error{File: r.name, Line: r.split.line, Cause: files.Cause(err).Error()}
+}
+
+func (r *Reader) read() (*Record, error) {
+	first, err := r.split.first()
+	if err != nil {
+		return nil, err
+	}
+	if first.more {
+		return r.readLarge(first)
+	}
+	first.text = bytes.Clone(first.text)
+	return &Record{file: r.name, whole: first, size: len(first.text), digest: xxhash.Sum64(first.text)}, nil
+}
+
+// readLarge decodes a record piece by piece, so that its text is never in memory at once.
+func (r *Reader) readLarge(p piece) (*Record, error) {
+	record := &Record{file: r.name, whole: piece{line: p.line}, large: true}
+	d, digest := newDecoder(), xxhash.New()
+	for {
+		if record.size += len(p.text); int64(record.size) > MaxProblemBytes {
+			return nil, fmt.Errorf("the problem is longer than the limit of %d GiB", MaxProblemBytes>>30)
+		}
+		_, _ = digest.Write(p.text) // a hash never fails
+		if record.err == nil {
+			p.key, p.index = d.key, d.index
+			record.err = record.feed(d, p)
+			record.keep(p)
+		}
+		if !p.more {
+			break
+		}
+		var err error
+		if p, err = r.split.next(); err != nil {
+			return nil, err
+		}
+	}
+	if record.digest = digest.Sum64(); record.err == nil {
+		record.problem, record.err = record.finish(d)
+	}
+	record.kept = nil
+	return record, nil
+}

@@ -1,0 +1,271 @@
+package mrfjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"mrfopt/internal/files"
+)
+
+// pieceSize is the length past which a record is cut into pieces.
+const pieceSize = 1 << 20
+
+// piece is a record, or a part of one that is made a JSON object by itself. A record is cut between two elements of
+// a member's value: {"a":[1,2],"b":3} may become {"a":[1]} and {"":[2],"b":3}.
+type piece struct {
+	text []byte
+	line int
+	// more says that another piece follows, and unclosed that the record ends too soon.
+	more, unclosed bool
+	// tooDeep says that the piece nests deeper than MaxNesting.
+	tooDeep bool
+	// key, if not empty, is the member that the piece continues, and index the number of its earlier elements.
+	key   string
+	index int
+}
+
+// splitter finds where records end by following only quotes and brackets, several times faster than decoding.
+type splitter struct {
+	source    *files.Text
+	pieceSize int
+	err       error // from source, or a limit that was passed
+
+	buffer     []byte
+	start, pos int // buffer[start:pos] is the scanned part of the current piece
+	line       int // of pos
+	inArray    bool
+	depth      int
+	container  byte // the bracket that opened depth 2
+	joined     []byte
+}
+
+// fill reads more text, keeping buffer[start:], and reports whether there was any.
+func (s *splitter) fill() bool {
+	const leastRead = 32 << 10
+	if s.err == nil && len(s.buffer)-s.start > MaxElementBytes {
+		s.err = fmt.Errorf("one value is longer than the limit of %d MiB", MaxElementBytes>>20)
+	}
+	if cap(s.buffer)-len(s.buffer) < leastRead && s.err == nil {
+		s.buffer = s.buffer[:copy(s.buffer, s.buffer[s.start:])]
+		s.start, s.pos = 0, s.pos-s.start
+		s.buffer = slices.Grow(s.buffer, max(2*leastRead, min(len(s.buffer), MaxElementBytes-len(s.buffer))))
+	}
+	n := 0
+	for n == 0 && s.err == nil {
+		n, s.err = s.source.Read(s.buffer[len(s.buffer):cap(s.buffer)])
+	}
+	s.buffer = s.buffer[:len(s.buffer)+n]
+	return n > 0
+}
+
+// peek returns the byte at pos+ahead, or 0 past the end.
+func (s *splitter) peek(ahead int) byte {
+	for s.pos+ahead >= len(s.buffer) {
+		if !s.fill() {
+			return 0
+		}
+	}
+	return s.buffer[s.pos+ahead]
+}
+
+// sees reports whether word stands at pos+ahead. It waits for no more input than it must.
+func (s *splitter) sees(ahead int, word string) bool {
+	for k := range len(word) {
+		if s.peek(ahead+k) != word[k] {
+			return false
+		}
+	}
+	return true
+}
+
+const space = " \t\r\n"
+
+// pastSpace returns the first offset from pos, not below ahead, that holds no white space.
+func (s *splitter) pastSpace(ahead int) int {
+	for c := s.peek(ahead); c == ' ' || c == '\t' || c == '\r' || c == '\n'; c = s.peek(ahead) {
+		ahead++
+	}
+	return ahead
+}
+
+// first returns the first piece of the next record, which is valid until the next call.
+func (s *splitter) first() (piece, error) {
+	const byteOrderMark = "\xef\xbb\xbf" // left inside a stream by joining files
+	s.source.Mark()
+	for ; ; s.pos++ {
+		s.start = s.pos
+		switch c := s.peek(0); {
+		case s.pos == len(s.buffer):
+			if s.inArray && errors.Is(s.err, io.EOF) {
+				return piece{}, errors.New("the array of problems is cut off: its closing ] is missing")
+			}
+			return piece{}, s.err
+		case c == '{':
+			s.depth = 0
+			return s.scan()
+		case c == '\n':
+			s.line++
+		case c == ' ' || c == '\t' || c == '\r' || c == ',':
+		case s.sees(0, byteOrderMark):
+			s.pos += len(byteOrderMark) - 1
+		case c == ']' && s.inArray:
+			s.inArray = false
+		case c == '[' && !s.inArray && (s.sees(s.pastSpace(1), "{") || s.sees(s.pastSpace(1), "]")):
+			s.inArray = true
+		default:
+			return s.stray()
+		}
+	}
+}
+
+// stray returns text that is no object: the rest of the line, with the indented lines after it.
+func (s *splitter) stray() (piece, error) {
+	const shown = 64
+	p := piece{line: s.line}
+	for ; ; s.pos++ {
+		c := s.peek(0)
+		switch {
+		case s.pos == len(s.buffer) && !errors.Is(s.err, io.EOF):
+			return piece{}, s.err
+		case s.pos == len(s.buffer), s.inArray && c == '{':
+			return p, nil
+		case c == 0:
+			return piece{}, errors.New("this is binary data, not JSON text")
+		case c == '\n':
+			if !slices.Contains([]byte(" \t}]"), s.peek(1)) || s.sees(s.pastSpace(1), "{") {
+				return p, nil
+			}
+			s.line++
+		case len(p.text) < shown:
+			p.text = append(p.text, c)
+		}
+		s.start = s.pos
+	}
+}
+
+// next returns the piece after one that had more.
+func (s *splitter) next() (piece, error) {
+	s.start = s.pos
+	s.joined = append(s.joined[:0], '{', '"', '"', ':', s.container)
+	return s.scan()
+}
+
+// stops marks the bytes at which scan has work to do; stopsOrComma adds the one at which a piece may end.
+var (
+	stops        = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, '\n': true, 'I': true}
+	stopsOrComma = func() [256]bool { set := stops; set[','] = true; return set }()
+	stringStops  = [256]bool{'"': true, '\\': true, '\n': true}
+)
+
+// skipTo advances to the next byte in set, and reports whether there is one.
+func (s *splitter) skipTo(set *[256]bool) bool {
+	for {
+		for k, c := range s.buffer[s.pos:] {
+			if set[c] {
+				s.pos += k
+				return true
+			}
+		}
+		if s.pos = len(s.buffer); !s.fill() {
+			return false
+		}
+	}
+}
+
+// scan advances to the end of the current piece.
+func (s *splitter) scan() (piece, error) {
+	p := piece{line: s.line}
+	if s.depth == 0 {
+		s.joined = s.joined[:0]
+	}
+	for {
+		set := &stops
+		if s.depth == 2 && s.pos-s.start >= s.pieceSize {
+			set = &stopsOrComma
+		}
+		if !s.skipTo(set) {
+			if !errors.Is(s.err, io.EOF) {
+				return piece{}, s.err
+			}
+			p.unclosed = true
+			return s.take(p), nil
+		}
+		c := s.buffer[s.pos]
+		s.pos++
+		switch c {
+		case '"':
+			s.skipString()
+		case '{', '[':
+			if s.depth++; s.depth == 2 {
+				s.container = c
+			}
+			p.tooDeep = p.tooDeep || s.depth > MaxNesting
+		case '}', ']':
+			if s.depth--; s.depth == 0 {
+				return s.take(p), nil
+			}
+		case '\n':
+			if s.line++; s.atProblem() {
+				p.unclosed = true
+				return s.take(p), nil
+			}
+		case 'I':
+			// Python writes a bare Infinity, which JSON lacks. A number too large for a float stands in for it.
+			if s.sees(0, "nfinity") {
+				copy(s.buffer[s.pos-1:], "1e999999")
+			}
+		case ',':
+			if s.sees(s.pastSpace(0), string(closer(s.container))) {
+				continue // a trailing comma is the decoder's to refuse
+			}
+			s.joined = append(append(s.joined, s.buffer[s.start:s.pos-1]...), closer(s.container), '}')
+			p.text, p.more = s.joined, true
+			return p, nil
+		}
+	}
+}
+
+func closer(opener byte) byte { return opener + (']' - '[') }
+
+// skipString advances past the closing quote. A string that is never closed ends with its line.
+func (s *splitter) skipString() {
+	for s.skipTo(&stringStops) && s.buffer[s.pos] != '\n' {
+		s.pos++
+		if s.buffer[s.pos-1] == '"' {
+			return
+		}
+		if c := s.peek(0); c == '"' || c == '\\' {
+			s.pos++
+		}
+	}
+}
+
+// atProblem reports whether a line starts with a brace and a key that only a problem has. The record before such a
+// line was cut off, and must not swallow it.
+func (s *splitter) atProblem() bool {
+	if s.peek(0) != '{' {
+		return false
+	}
+	open := s.pastSpace(1)
+	return slices.ContainsFunc(problemKeys, func(key string) bool {
+		if !s.sees(open, `"`+key+`"`) {
+			return false
+		}
+		// A table may bear any name.
+		before := bytes.TrimRight(s.buffer[s.start:s.pos], space+":")
+		return !bytes.HasSuffix(before, []byte(`"tables"`)) || s.peek(s.pastSpace(s.pastSpace(open+len(key)+2)+1)) != '['
+	})
+}
+
+// take completes the last piece of a record.
+func (s *splitter) take(p piece) piece {
+	p.text = bytes.TrimRight(s.buffer[s.start:s.pos], space)
+	if len(s.joined) > 0 {
+		s.joined = append(s.joined, p.text...)
+		p.text = s.joined
+	}
+	return p
+}

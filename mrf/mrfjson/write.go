@@ -1,0 +1,197 @@
+package mrfjson
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"mrfopt/mrf"
+)
+
+// Write writes p as one line, with each shared table once. It refuses an invalid problem.
+func Write(w io.Writer, p *mrf.Problem) error {
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	e := encoder{out: w}
+	e.ObjStart()
+	e.header(p)
+	e.key("unary")
+	e.list(len(p.Unary), func(i int) { e.costs(p.Unary[i]) })
+	names := e.sharedTables(p.Pairs)
+	e.key("pairs")
+	e.list(len(p.Pairs), func(k int) { e.pair(&p.Pairs[k], names) })
+	e.optionalList("factors", len(p.Factors), func(f int) { e.factor(&p.Factors[f]) })
+	e.optionalList("positions", len(p.Positions), func(i int) { e.costs(p.Positions[i][:]) })
+	e.optionalList("boxes", len(p.Boxes), func(i int) { e.costs(p.Boxes[i][:]) })
+	e.RawStr("}\n")
+	e.flush()
+	return e.err
+}
+
+// encoder builds JSON text. If it has an output, it passes the text on between the elements of lists.
+type encoder struct {
+	jx.Writer
+	out io.Writer
+	err error
+}
+
+func (e *encoder) flush() {
+	if e.err == nil {
+		_, e.err = e.out.Write(e.Buf)
+	}
+	e.Buf = e.Buf[:0]
+}
+
+// key starts a member, whose name must need no escapes.
+func (e *encoder) key(name string) {
+	if e.Buf[len(e.Buf)-1] != '{' {
+		e.Comma()
+	}
+	e.Buf = append(append(append(e.Buf, '"'), name...), '"', ':')
+}
+
+func (e *encoder) list(length int, element func(k int)) {
+	const flushAt = 64 << 10
+	e.ArrStart()
+	for k := range length {
+		if k > 0 {
+			e.Comma()
+		}
+		if e.out != nil && len(e.Buf) > flushAt {
+			e.flush()
+		}
+		element(k)
+	}
+	e.ArrEnd()
+}
+
+func (e *encoder) optionalList(name string, length int, element func(k int)) {
+	if length > 0 {
+		e.key(name)
+		e.list(length, element)
+	}
+}
+
+func (e *encoder) text(s string) { e.Str(strings.ToValidUTF8(s, "\uFFFD")) }
+
+func (e *encoder) id(id string, numeric bool) {
+	e.key("id")
+	switch {
+	case id == "":
+		e.Null()
+	case numeric && jx.DecodeStr(id).Next() == jx.Number && jx.Valid([]byte(id)):
+		e.RawStr(strings.TrimSpace(id))
+	default:
+		e.text(id)
+	}
+}
+
+func (e *encoder) integers(x []int) { e.list(len(x), func(k int) { e.Int(x[k]) }) }
+
+func (e *encoder) cost(x float64) {
+	if math.IsInf(x, 1) {
+		e.Str("inf")
+	} else {
+		e.Float64(x)
+	}
+}
+
+func (e *encoder) costs(x []float64) { e.list(len(x), func(k int) { e.cost(x[k]) }) }
+
+func (e *encoder) table(t *mrf.Table) {
+	e.list(t.Rows, func(a int) { e.costs(t.Cost[a*t.Cols:][:t.Cols]) })
+}
+
+func (e *encoder) header(p *mrf.Problem) {
+	if p.ID != "" {
+		e.id(p.ID, p.NumericID)
+	}
+	e.optionalList("labels", len(p.Labels), func(a int) { e.text(p.Labels[a]) })
+	if len(p.MaxDegree) == 1 {
+		e.key("max_degree")
+		e.Int(p.MaxDegree[0])
+	} else {
+		e.optionalList("max_degree", len(p.MaxDegree), func(i int) { e.Int(p.MaxDegree[i]) })
+	}
+}
+
+// sharedTables writes the tables that have a name or several users, and returns the distinct names that it gave them.
+func (e *encoder) sharedTables(pairs []mrf.Pair) map[*mrf.Table]string {
+	names, taken := map[*mrf.Table]string{}, map[string]bool{}
+	for k := range pairs {
+		table := pairs[k].Cost.Table
+		name, met := names[table]
+		if name != "" {
+			continue
+		}
+		if !met && table.Name == "" {
+			names[table] = ""
+			continue
+		}
+		name = cmp.Or(strings.ToValidUTF8(table.Name, "\uFFFD"), "table")
+		for taken[name] {
+			name = fmt.Sprintf("%s-%d", name, len(taken))
+		}
+		if len(taken) == 0 {
+			e.key("tables")
+			e.ObjStart()
+		} else {
+			e.Comma()
+		}
+		names[table], taken[name] = name, true
+		e.FieldStart(name)
+		e.table(table)
+	}
+	if len(taken) > 0 {
+		e.ObjEnd()
+	}
+	return names
+}
+
+func (e *encoder) pair(pair *mrf.Pair, names map[*mrf.Table]string) {
+	e.ObjStart()
+	e.key("i")
+	e.Int(pair.I)
+	e.key("j")
+	e.Int(pair.J)
+	if name := names[pair.Cost.Table]; name != "" {
+		e.key("table")
+		e.Str(name)
+	} else {
+		e.key("cost")
+		e.table(pair.Cost.Table)
+	}
+	if pair.Cost.Weight != 1 {
+		e.key("weight")
+		e.Float64(pair.Cost.Weight)
+	}
+	if pair.Fixed {
+		e.key("fixed")
+		e.True()
+	}
+	e.ObjEnd()
+}
+
+func (e *encoder) factor(f *mrf.Factor) {
+	e.ObjStart()
+	e.key("scope")
+	e.integers(f.Scope)
+	if f.Potts == nil {
+		e.key("cost")
+		e.costs(f.Cost)
+	} else {
+		e.key("potts")
+		e.ObjStart()
+		e.key("uniform")
+		e.costs(f.Potts.Uniform)
+		e.key("mixed")
+		e.cost(f.Potts.Mixed)
+		e.ObjEnd()
+	}
+	e.ObjEnd()
+}
