@@ -8,6 +8,7 @@ package matching
 // or, as the base, shares the stem. So an alternating trail leads from the stem to every vertex, arriving on
 // either side. The set I of the blossom's row is the matched edges that leave it, with the stem toggled.
 type link struct {
+	parent     int32 // the arc from a labelled top toward its root
 	up         int32 // the blossom whose ring this node is on; stale for a top
 	next, prev int32
 	out        int32 // the arc to next
@@ -29,19 +30,32 @@ func (g *graph) appendChildren(list []int32, b int32) []int32 {
 	return list
 }
 
-// vertices lists the vertices in node x. The list is valid until the next call.
-func (g *graph) vertices(x int32) []int32 {
-	members, stack := g.members[:0], append(g.stack[:0], x)
+// appendVertices appends the vertices in node x.
+func (g *graph) appendVertices(list []int32, x int32) []int32 {
+	if x < g.n {
+		return append(list, x)
+	}
+	stack := append(g.stack[:0], x)
 	for len(stack) > 0 {
-		x, stack = stack[len(stack)-1], stack[:len(stack)-1]
-		if x < g.n {
-			members = append(members, x)
-		} else {
-			stack = g.appendChildren(stack, x)
+		base := g.links[stack[len(stack)-1]].base
+		stack = stack[:len(stack)-1]
+		for c, more := base, true; more; more = c != base {
+			if c < g.n {
+				list = append(list, c)
+			} else {
+				stack = append(stack, c)
+			}
+			c = g.links[c].next
 		}
 	}
-	g.members, g.stack = members, stack
-	return members
+	g.stack = stack
+	return list
+}
+
+// vertices lists the vertices in node x. The list is valid until the next call.
+func (g *graph) vertices(x int32) []int32 {
+	g.members = g.appendVertices(g.members[:0], x)
+	return g.members
 }
 
 // step returns the neighbour of c on its ring, and the arc from c to it.
@@ -99,7 +113,7 @@ func (g *graph) flipRing(c, base int32, forward bool) {
 
 // above returns the parent of a top in the tree.
 func (f *forest) above(x int32) int32 {
-	if parent := f.nodes[x].parent; parent != none {
+	if parent := f.links[x].parent; parent != none {
 		return f.top(f.arcs[parent].to)
 	}
 	return none
@@ -124,29 +138,27 @@ func (f *forest) commonAncestor(x, y int32) int32 {
 
 // shrink makes an outer blossom of the ring that arc a closes between two tops of the tree.
 func (f *forest) shrink(from, to, a int32) {
-	base := f.commonAncestor(from, to)
+	t, base := f.nodes[from].tree, f.commonAncestor(from, to)
 	join := func(x, y, a int32) { f.links[x].next, f.links[x].out, f.links[y].prev = y, a, x }
 	join(from, to, a)
 	for x := from; x != base; x = f.above(x) {
-		join(f.above(x), x, f.arcs[f.nodes[x].parent].twin)
+		join(f.above(x), x, f.arcs[f.links[x].parent].twin)
 	}
 	for x := to; x != base; x = f.above(x) {
-		join(x, f.above(x), f.nodes[x].parent)
+		join(x, f.above(x), f.links[x].parent)
 	}
-	b, stem := f.newBlossom(), f.nodes[base].parent
+	b, stem := f.newBlossom(), f.links[base].parent
 	f.links[b] = link{base: base, stem: stem, heavy: none}
 	f.ring, f.opened = f.appendChildren(f.ring[:0], b), f.opened[:0]
 	for _, c := range f.ring {
 		if c < f.n || f.nodes[c].label == inner {
-			f.opened = append(f.opened, f.vertices(c)...)
+			f.opened = f.appendVertices(f.opened, c)
 		}
 		f.setLabel(c, 0)
 	}
 	f.absorb(b, f.ring)
-	f.enter(b, stem, outer)
-	for _, v := range f.opened {
-		f.scanMember(v)
-	}
+	f.enter(t, b, stem, outer)
+	f.scanMembers(f.opened, t)
 }
 
 func (g *graph) newBlossom() int32 {
@@ -219,7 +231,7 @@ func (g *graph) dissolve(b int32) {
 // expand replaces an inner blossom of radius 0 by its ring. The trail from its parent to its stem stays in the
 // tree, and the rest of the ring leaves it.
 func (f *forest) expand(b int32) {
-	parent, base := f.nodes[b].parent, f.links[b].base
+	t, parent, base := f.nodes[b].tree, f.links[b].parent, f.links[b].base
 	c := f.tail(parent)
 	for f.links[c].up != b {
 		c = f.links[c].up
@@ -235,30 +247,17 @@ func (f *forest) expand(b int32) {
 	f.ring = f.appendChildren(f.ring[:0], b)
 	f.setLabel(b, 0)
 	f.dissolve(b)
-	f.attach(c, parent)
+	f.attach(t, c, parent)
 	for c != base {
 		next, a := f.step(c, forward)
-		f.attach(next, f.arcs[a].twin)
+		f.attach(t, next, f.arcs[a].twin)
 		c = next
 	}
 	for _, c := range f.ring {
 		if f.nodes[c].label != 0 {
 			f.explore(c)
 		} else {
-			f.release(c)
-		}
-	}
-}
-
-// release schedules the open ends that face a top that has left the tree.
-func (f *forest) release(x int32) {
-	for _, v := range f.vertices(x) {
-		arcs := f.arcs[f.first[v]:f.first[v+1]]
-		f.work += len(arcs)
-		for _, a := range arcs {
-			if f.nodes[f.top(a.to)].label != 0 {
-				f.watch(a.to, a.twin)
-			}
+			f.release(f.vertices(c))
 		}
 	}
 }

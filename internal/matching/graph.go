@@ -24,7 +24,7 @@ type node struct {
 	offset int64 // r(v) = v.offset + top.offset + the top's radius
 	need   int32 // a vertex's capacity less its matched edges
 	group  int32 // leads to the top blossom through links[group].top; 0 for an atom
-	parent int32 // the arc from a labelled top toward the root
+	tree   int32 // of a labelled top
 	label  int8  // outer, inner or 0
 	marked bool  // scratch for commonAncestor
 }

@@ -43,6 +43,7 @@ var (
 		uniform, equal, three, additive, near,
 		independent("signed", func(r *rand.Rand) float64 { return float64(r.IntN(12) - 3) }),
 		independent("narrow", func(r *rand.Rand) float64 { return float64(100 + r.IntN(10)) }),
+		independent("blurred", func(r *rand.Rand) float64 { return float64(1+r.IntN(3)) + 1e-6*r.Float64() }),
 		independent("wide", func(r *rand.Rand) float64 { return math.Pow(10, 21*r.Float64()-9) }),
 		located("sum", func(_ *rand.Rand, a, b [2]float64) float64 { return a[0] + b[0] }),
 		located("product", func(_ *rand.Rand, a, b [2]float64) float64 { return a[0] * b[0] }),

@@ -5,6 +5,9 @@ import "context"
 // pollInterval is the work, counted in arcs, between two looks at the context.
 const pollInterval = 1 << 14
 
+// eventWork is the cost of one event, in arcs.
+const eventWork = 8
+
 // clock polls a context rarely enough to cost nothing. Small problems finish before the first poll.
 type clock struct {
 	ctx     context.Context
@@ -34,8 +37,12 @@ func (s *Solver) salvage() (bound float64) {
 	room, potential := s.degree, s.heaviest
 	for v := range room {
 		room[v] = min(room[v], s.capacity[v])
-		potential[v] = s.unscaled(s.nodes[v].dual)
+		potential[v] = s.unscaled(s.nodes[v].dual - int64(s.nodes[v].label)*s.now)
 		bound += float64(room[v]) * potential[v]
+	}
+	enough := 1.0
+	if !s.swept {
+		enough = 0.75 // the first guess covers nearly every edge
 	}
 	take := func(e Edge) status {
 		if room[e.I] == 0 || room[e.J] == 0 {
@@ -49,9 +56,9 @@ func (s *Solver) salvage() (bound float64) {
 		if s.status[k] == unusable {
 			continue
 		}
-		gain := e.Weight - potential[e.I] - potential[e.J]
-		if gain > 0 || s.status[k] == taken {
-			bound += max(gain, 0)
+		cover := potential[e.I] + potential[e.J]
+		if e.Weight > enough*cover || s.status[k] == taken {
+			bound += max(e.Weight-cover, 0)
 			s.status[k] = take(e)
 		}
 	}

@@ -41,6 +41,7 @@ type Solver struct {
 	core     []int32   // the edges the blossom algorithm sees
 	slot     []int32   // an arc of each core edge
 	gains    []int64   // scratch for relax
+	swept    bool      // the potentials are more than a first guess
 	chosen   []int32
 }
 
@@ -134,14 +135,14 @@ func (s *Solver) optimise(usable int, largest float64) bool {
 	s.scale = math.Ldexp(1, min(weightBits-exponent, 1023))
 	dense := s.isDense(usable)
 	s.reset(len(s.capacity))
-	s.core = s.core[:0]
+	s.core, s.swept = s.core[:0], false
 	if dense {
 		s.seedDense(largest)
 	} else {
 		s.seedSparse(usable)
 	}
-	for round := 0; ; round++ {
-		if !s.build() || !s.start(round) {
+	for {
+		if !s.build() || !s.start() {
 			return false
 		}
 		finished := s.repair()

@@ -160,6 +160,24 @@ func TestCertificateAndPermutation(t *testing.T) {
 	}
 }
 
+// Only graphs this large have roots that are put off and grown together.
+func TestCertificateOfLargeGraphs(t *testing.T) {
+	var s Solver
+	together := 0
+	for seed := range uint64(120) {
+		rng := rand.New(rand.NewPCG(seed, 6))
+		g := sparse(rng, families[int(seed)%len(families)], 1000+rng.IntN(1000), 1+rng.Int32N(3), rng.IntN(2) == 0)
+		solve(t, &s, g)
+		certify(t, &s, g)
+		if len(s.roots) > 1 {
+			together++
+		}
+	}
+	if together < 10 {
+		t.Errorf("only %d graphs grew trees together", together)
+	}
+}
+
 func TestExtremeValues(t *testing.T) {
 	for _, unit := range []float64{5e-324, 1e-300, 1, 1e300} {
 		g := instance{[]int32{1, 1, 1, math.MaxInt32, 0}, []Edge{
@@ -210,7 +228,7 @@ func TestCancellation(t *testing.T) {
 		for polls := 0; ; polls += 1 + polls/8 {
 			ctx := &countdown{t.Context(), polls}
 			chosen, bound := s.Solve(ctx, g.capacity, g.edges)
-			if total := weigh(t, g, chosen); total < 0.5*best || bound < best*(1-1e-12) || bound > 2*best {
+			if total := weigh(t, g, chosen); total < 0.7*best || bound < best*(1-1e-12) || bound > 2*best {
 				t.Fatalf("after %d polls: weight %v and bound %v, optimum %v", polls, total, bound, best)
 			}
 			if ctx.polls < -1 || polls == 0 && ctx.polls == 0 {

@@ -3,8 +3,7 @@ package matching
 import "math"
 
 // margin is how many edges beyond its capacity a vertex may bring into the core in one round.
-var margin int32 = 4
-var denseRatio = 2
+const margin = 4
 
 // shortlist keeps, for each vertex, the best few edges offered to it. Each list is a heap of events, with the
 // edge's merit as the time and its index as the arc.
@@ -39,7 +38,7 @@ func (s *Solver) isDense(usable int) bool {
 	for v := range s.degree {
 		total += int(s.quota(v))
 	}
-	return usable > denseRatio*total
+	return usable > 2*total
 }
 
 // seedDense picks the first core. Pricing each vertex by its heaviest edge cancels a term u(i) + u(j) in the

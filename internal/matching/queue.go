@@ -1,6 +1,6 @@
 package matching
 
-// event is the time at which an arc leaving a vertex becomes tight or, with no arc, a blossom's radius reaches 0.
+// event is the time at which an arc leaving a vertex becomes tight or, with a negative arc, a dual reaches 0.
 // Events are never removed, so each is checked again when its time comes.
 type event struct {
 	time int64
@@ -11,13 +11,18 @@ type event struct {
 // queue yields events in order of time. Those due at once skip the heap and leave in order of arrival, so that
 // among ties the search is breadth first and its paths are short.
 type queue struct {
-	now  int64 // the sum of the dual steps of this search
+	now  int64 // the sum of the dual steps
 	heap []event
 	due  []event
 	head int // of due
 }
 
-func (q *queue) restart() { q.now, q.heap, q.due, q.head = 0, q.heap[:0], q.due[:0], 0 }
+func (q *queue) empty() { q.heap, q.due, q.head = q.heap[:0], q.due[:0], 0 }
+
+func (q *queue) restart() {
+	q.empty()
+	q.now = 0
+}
 
 func (q *queue) push(e event) {
 	if e.time == q.now {
@@ -28,20 +33,19 @@ func (q *queue) push(e event) {
 	siftUp(q.heap, len(q.heap)-1, e)
 }
 
-// pop advances to the next event before limit, or to limit if there is none.
-func (q *queue) pop(limit int64) (e event, ok bool) {
-	if q.now < limit && q.head < len(q.due) {
-		q.head++
-		return q.due[q.head-1], true
-	}
-	if len(q.heap) == 0 || q.heap[0].time >= limit {
-		q.now = limit
-		return event{}, false
+// pop advances the time to the next event and returns it.
+func (q *queue) pop() event {
+	if q.head < len(q.due) {
+		e := q.due[q.head]
+		if q.head++; 2*q.head >= len(q.due) {
+			q.due, q.head = q.due[:copy(q.due, q.due[q.head:])], 0
+		}
+		return e
 	}
 	e, last := q.heap[0], len(q.heap)-1
 	replaceFirst(q.heap[:last], q.heap[last])
 	q.now, q.heap = e.time, q.heap[:last]
-	return e, true
+	return e
 }
 
 // siftUp places e in a binary heap that has a hole at i.
