@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -27,7 +28,7 @@ const bufferSize = 64 << 10
 
 // Text reads a stream as UTF-8. It unpacks gzip, found by content, and obeys a byte order mark.
 type Text struct {
-	raw     counter
+	raw     Counting
 	decoded io.Reader
 	// produced counts the bytes read since Mark, and marked is the raw count at that time.
 	produced, marked int64
@@ -35,17 +36,17 @@ type Text struct {
 }
 
 // NewText returns a Text that reads nothing from r until it is itself read.
-func NewText(r io.Reader) *Text { return &Text{raw: counter{Reader: r}} }
+func NewText(r io.Reader) *Text { return &Text{raw: Counting{r, new(atomic.Int64)}} }
 
 // Mark starts a new record. The limit on expansion applies to each record, since a stream of them, however
 // repetitive, is read in constant memory.
-func (t *Text) Mark() { t.produced, t.marked = 0, t.raw.count }
+func (t *Text) Mark() { t.produced, t.marked = 0, t.raw.Count.Load() }
 
 func (t *Text) Read(p []byte) (int, error) {
 	if t.decoded == nil && t.err == nil {
-		t.decoded, t.err = decode(&t.raw)
+		t.decoded, t.err = decode(t.raw)
 	}
-	if t.produced > FreeExpansion+MaxExpansion*(t.raw.count-t.marked) {
+	if t.produced > FreeExpansion+MaxExpansion*(t.raw.Count.Load()-t.marked) {
 		t.err = ErrExpansion
 	}
 	n := 0
@@ -72,13 +73,14 @@ func decode(raw io.Reader) (io.Reader, error) {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
 }
 
-type counter struct {
+// Counting is a reader that adds the number of bytes read to Count.
+type Counting struct {
 	io.Reader
-	count int64
+	Count *atomic.Int64
 }
 
-func (c *counter) Read(p []byte) (int, error) {
+func (c Counting) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	c.count += int64(n)
+	c.Count.Add(int64(n))
 	return n, err
 }

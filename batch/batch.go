@@ -1,0 +1,190 @@
+// Package batch solves a stream of problems on all cores, in constant memory, and delivers the results in input order.
+//
+// Run feeds a Sink of the caller's. RunToFile writes a file of results, and can resume after a kill.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"mrfopt"
+	"mrfopt/infer"
+	"mrfopt/mrf"
+	"mrfopt/mrf/mrfjson"
+)
+
+// Options controls a batch. The zero value solves each problem with the default settings, on all cores.
+type Options struct {
+	// Settings applies to each problem. Its Workers and Progress are replaced: the cores are shared among the
+	// problems in hand, so that a lone problem has them all.
+	Settings infer.Settings
+	// Jobs is the number of cores to use; zero means all.
+	Jobs int
+	// Solve defaults to mrfopt.Solve.
+	Solve func(context.Context, *mrf.Problem, infer.Settings) (mrf.Result, error)
+	// Observe, if not nil, sees each outcome before the sink does.
+	Observe func(*Outcome)
+	// Progress, if not nil, is called about ten times a second, never at the same time as Observe or the sink.
+	Progress func(Progress)
+}
+
+// Progress is the state of a running batch.
+type Progress struct {
+	// Read and Done count the items taken from the source and those solved. Ended says that the source has no more.
+	Read, Done int
+	Ended      bool
+	// Current is the latest report of the earliest unsolved problem, or nil.
+	Current *infer.Progress
+}
+
+// Outcome is what became of one item.
+type Outcome struct {
+	// Result has the status mrf.Failed if the item could not be read or solved, and Err is then the cause.
+	Result mrf.Result
+	Err    error
+	// Labels holds the problem's label names, if it has any.
+	Labels []string
+	// Line is Result as a line of JSON.
+	Line   []byte
+	digest uint64
+}
+
+// Sink receives outcomes in input order. Calls do not overlap. An error ends the batch.
+type Sink interface {
+	Add(*Outcome) error
+	// Flush is called within a tenth of a second of Add, and at once if the batch is waiting for input.
+	Flush() error
+}
+
+// Tally counts results by their status.
+type Tally map[mrf.Status]int
+
+// Total returns the number of results.
+func (t Tally) Total() (total int) {
+	for _, count := range t {
+		total += count
+	}
+	return total
+}
+
+// Summary describes a batch that has ended.
+type Summary struct {
+	Tally Tally
+	// Resumed is the number of results in Tally that come from an earlier run.
+	Resumed int
+	// Complete says that every item has a result. Those in hand when the context ended have their best answer so far.
+	Complete bool
+}
+
+// Run solves the items of source and passes their outcomes to sink. When ctx ends it starts no more items, delivers
+// those in hand, and returns without waiting for a source that is blocked. An item that cannot be read or solved is
+// an outcome, not an error of Run.
+func Run(ctx context.Context, source Source, options Options, sink Sink) (Summary, error) {
+	if err := options.Settings.Check(); err != nil {
+		return Summary{}, err
+	}
+	if options.Jobs < 0 {
+		return Summary{}, fmt.Errorf("the number of jobs, %d, is negative", options.Jobs)
+	}
+	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
+	if options.Solve == nil {
+		options.Solve = mrfopt.Solve
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	q := newQueue(&options, sink, cancel)
+	context.AfterFunc(ctx, q.close)
+	go q.fill(source)
+	var workers sync.WaitGroup
+	for range options.Jobs {
+		workers.Go(func() {
+			for j := q.exchange(ctx, nil); j != nil; j = q.exchange(ctx, j) {
+				options.work(ctx, j)
+			}
+		})
+	}
+	done := make(chan struct{})
+	go func() { workers.Wait(); close(done) }()
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			q.tick()
+		case <-done:
+			return q.finish()
+		}
+	}
+}
+
+// work fills in the outcome of j.
+func (o *Options) work(ctx context.Context, j *job) {
+	out := &j.outcome
+	if out.Err == nil {
+		out.Err = o.solve(ctx, j)
+	}
+	if out.Err != nil {
+		inf, r := math.Inf(1), &out.Result
+		r.Status, r.Stop, r.Error = mrf.Failed, mrf.Errored, out.Err.Error()
+		r.Energy, r.LowerBound, r.Gap = inf, -inf, inf
+		r.Method, r.Backend = cmp.Or(r.Method, string(o.Settings.Method), string(infer.Auto)), cmp.Or(r.Backend, "none")
+		if fault, ok := errors.AsType[*mrfjson.Error](out.Err); ok {
+			r.ID, r.NumericID = fault.ID, fault.NumericID
+		}
+	}
+	out.Line = mrfjson.AppendResult(make([]byte, 0, 256+8*len(out.Result.Labels)), &out.Result)
+}
+
+func (o *Options) solve(ctx context.Context, j *job) (err error) {
+	defer func() { // a bug that one problem meets must not lose the rest of a long batch
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	p, err := j.item.Decode()
+	if j.item = nil; err != nil {
+		return err
+	}
+	settings := o.Settings
+	settings.Workers, settings.Progress = j.cores, nil
+	if o.Progress != nil {
+		settings.Progress = func(progress infer.Progress) { j.progress.Store(&progress) }
+	}
+	out := &j.outcome
+	defer func() { out.Result.ID, out.Result.NumericID, out.Labels = p.ID, p.NumericID, p.Labels }()
+	out.Result, err = o.Solve(ctx, p, settings)
+	return err
+}
+
+// Lines returns a sink that writes each result to w as a line of JSON, and only whole lines.
+func Lines(w io.Writer) Sink { return &lines{out: w} }
+
+type lines struct {
+	out     io.Writer
+	pending []byte
+}
+
+func (l *lines) Add(o *Outcome) error {
+	const flushAt = 64 << 10
+	if l.pending = append(l.pending, o.Line...); len(l.pending) >= flushAt {
+		return l.Flush()
+	}
+	return nil
+}
+
+func (l *lines) Flush() error {
+	if len(l.pending) == 0 {
+		return nil
+	}
+	_, err := l.out.Write(l.pending)
+	l.pending = l.pending[:0]
+	return err
+}

@@ -1,0 +1,85 @@
+package batch
+
+import (
+	"errors"
+	"io"
+	"iter"
+
+	"mrfopt/mrf"
+	"mrfopt/mrf/mrfjson"
+)
+
+// Item is a problem that may still have to be decoded, which a worker then does.
+type Item interface {
+	Decode() (*mrf.Problem, error)
+	// Size is about the number of bytes that the item holds. It limits how far ahead a source is read.
+	Size() int
+	// Digest is a hash of the item's content, by which a resumed run knows its input.
+	Digest() uint64
+}
+
+// Source yields the items of a batch. An error takes the place of an item, and does not end the batch.
+type Source = iter.Seq2[Item, error]
+
+// JSON returns the problems of a stream that package mrfjson reads. Errors call the stream name.
+func JSON(r io.Reader, name string) Source {
+	return func(yield func(Item, error) bool) {
+		reader := mrfjson.NewReader(r, name)
+		for more := true; more; {
+			switch record, err := reader.NextRecord(); {
+			case errors.Is(err, io.EOF):
+				return
+			case err != nil:
+				more = yield(nil, err)
+			default:
+				more = yield(record, nil)
+			}
+		}
+	}
+}
+
+// Decoded returns p as an item. The digest should be a hash of what p was made from; only resuming uses it.
+func Decoded(p *mrf.Problem, digest uint64) Item { return decoded{p, digest} }
+
+type decoded struct {
+	problem *mrf.Problem
+	digest  uint64
+}
+
+func (d decoded) Decode() (*mrf.Problem, error) { return d.problem, nil }
+
+func (d decoded) Digest() uint64 { return d.digest }
+
+// Size counts every table as if it were not shared.
+func (d decoded) Size() int {
+	const header = 5 // words
+	words := header * len(d.problem.Unary)
+	for _, costs := range d.problem.Unary {
+		words += len(costs)
+	}
+	for _, pair := range d.problem.Pairs {
+		if words += header; pair.Cost.Table != nil {
+			words += len(pair.Cost.Table.Cost)
+		}
+	}
+	for _, f := range d.problem.Factors {
+		words += header + len(f.Scope) + len(f.Cost)
+	}
+	return 8 * words
+}
+
+// Shard returns part index of count parts of source, for 0 ≤ index < count: the items at index, index+count, and so
+// on. Every part gets the source's errors, since they may hide items of any part.
+func Shard(source Source, index, count int) Source {
+	return func(yield func(Item, error) bool) {
+		position := -1
+		for item, err := range source {
+			if err == nil {
+				position++
+			}
+			if (err != nil || position%count == index) && !yield(item, err) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/mrf/generate"
+	"mrfopt/mrf/mrfjson"
+)
+
+type generateFlags struct {
+	spec   generate.Spec
+	count  int
+	output string
+}
+
+func generateCommand() *cobra.Command {
+	var f generateFlags
+	families := names(generate.Families())
+	cmd := &cobra.Command{
+		Use:   "generate [FAMILY]",
+		Short: "Write seeded random problems",
+		Long: `Write seeded random problems, one a line. The families are:
+
+  linear     one table |a - b|, with weights uniform in (-eta, eta)
+  quadratic  one table (a - b)^2, with the same weights
+  potts      one table, 1 where the labels are equal, with the same weights
+  random     a table of uniform costs for each pair
+  ties       small whole costs, so that many answers are equally good
+  crowd      nodes on a plane, whose near pairs are rewarded for agreeing`,
+		Example: `  mrfopt generate potts --nodes 20 --count 100 -o potts.jsonl
+  mrfopt generate crowd --nodes 100000 --pairs 400000 -o crowd.json.gz`,
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: families,
+		RunE:      f.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar((*string)(&f.spec.Family), "family", string(generate.Potts), "the family, if it is not given as an argument")
+	flags.IntVarP(&f.spec.Nodes, "nodes", "n", 20, "number of nodes")
+	flags.IntVarP(&f.spec.Labels, "labels", "c", 5, "number of labels at each node")
+	flags.IntVarP(&f.spec.MaxDegree, "max-degree", "d", 2, "most edges at a node")
+	flags.IntVar(&f.spec.Pairs, "pairs", 0, "number of candidate pairs (default all; for crowd, those within distance 2.5)")
+	flags.Float64Var(&f.spec.Eta, "eta", 1, "strength of the pair costs")
+	flags.Uint64Var(&f.spec.Seed, "seed", 1, "seed of the first problem; the others count up from it")
+	flags.IntVar(&f.count, "count", 1, "number of problems")
+	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`; .gz compresses")
+	completeWith(cmd, "family", families)
+	return cmd
+}
+
+func (f *generateFlags) run(cmd *cobra.Command, args []string) error {
+	spec := f.spec
+	switch {
+	case len(args) > 0 && cmd.Flags().Changed("family"):
+		return usage(errors.New("give the family once, as an argument or with --family"))
+	case f.count < 1:
+		return usage(errors.New("--count must be at least 1"))
+	case spec.Eta == 0:
+		return usage(errors.New("--eta must be above 0"))
+	case len(args) > 0:
+		spec.Family = generate.Family(args[0])
+	}
+	spec.Family = generate.Family(strings.ToLower(string(spec.Family)))
+	if err := spec.Check(); err != nil {
+		return usage(err)
+	}
+	return writeOutput(cmd, f.output, func(w io.Writer) error {
+		for range f.count {
+			p, err := generate.Problem(spec)
+			if err = errors.Join(err, cmd.Context().Err()); err != nil {
+				return err
+			}
+			if err := mrfjson.Write(w, p); err != nil {
+				return err
+			}
+			spec.Seed++
+		}
+		return nil
+	})
+}

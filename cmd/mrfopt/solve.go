@@ -1,0 +1,161 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/batch"
+	"mrfopt/mrf"
+)
+
+const maxJobs = 4096
+
+type solveFlags struct {
+	solver       *solverFlags
+	jobs         int
+	output       string
+	json, resume bool
+	shard        shard
+}
+
+func solveCommand() *cobra.Command {
+	var f solveFlags
+	cmd := &cobra.Command{
+		Use:   "solve [FILE|-]...",
+		Short: "Find the best labels and graph of each problem",
+		Long: `Find the best labels and graph of each problem in the files, or on standard input.
+
+A file holds JSON problems: one a line, one after another, or in an array; gzip is
+unpacked. With --json or -o each problem gives one line of JSON, in input order.
+A bad problem gives an error, and the others are still solved. The time limit and
+Ctrl-C return the best answer so far, with its bound.
+
+The smallest problem with a pair:
+  {"max_degree": 1, "unary": [[0, 1], [1, 0]],
+   "pairs": [{"i": 0, "j": 1, "cost": [[-2, 0], [0, -1]]}]}`,
+		Example: `  mrfopt solve examples/frames.jsonl
+  mrfopt solve large.json.gz --gap 1% --time-limit 30s --json
+  mrfopt solve frames.jsonl --method lp-m --backend lpsolve
+  mrfopt solve frames.jsonl --shard 2/8 -o part-2.jsonl --resume`,
+		RunE: f.run,
+	}
+	f.solver = addSolverFlags(cmd)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVarP(&f.jobs, "jobs", "j", 0, "cores to use (default all)")
+	flags.StringVarP(&f.output, "output", "o", "", "write the results to this `file`, as JSON lines; .gz compresses")
+	flags.BoolVar(&f.json, "json", false, "write the results to standard output, as JSON lines")
+	flags.BoolVar(&f.resume, "resume", false, "continue an unfinished run with the same -o, inputs and settings")
+	flags.Var(&f.shard, "shard", "solve only problems I, I+N, I+2N, ..., where I is 1 to N")
+	return cmd
+}
+
+func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
+	if f.jobs < 0 || f.jobs > maxJobs {
+		return usage(fmt.Errorf("--jobs must be 1 to %d, or 0 for all cores", maxJobs))
+	}
+	if f.resume && !toFile(f.output) {
+		return usage(errors.New("--resume needs -o FILE"))
+	}
+	settings, err := f.solver.settings()
+	if err != nil {
+		return err
+	}
+	in, err := findInputs(cmd, paths)
+	if err != nil {
+		return err
+	}
+	// The collector runs when the heap has doubled, which for small problems is hundreds of times a second.
+	// This block, never touched and so never resident, spaces the runs out and does not matter to a large problem.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+
+	report := newReport(cmd, in)
+	options := batch.Options{Settings: settings, Jobs: f.jobs, Observe: report.observe}
+	if report.line.visible() {
+		options.Progress = report.progress
+	}
+	summary, err := f.solve(cmd, in, options, report)
+	if err != nil {
+		return err
+	}
+	switch {
+	case cmd.Context().Err() != nil:
+		return exitError{exitInterrupted, f.interruption(summary)}
+	case summary.Tally[mrf.Failed] > 0:
+		return exitError{code: exitFailed}
+	case summary.Tally[mrf.Unknown] > 0:
+		return exitError{code: exitNoAnswer}
+	}
+	return nil
+}
+
+// solve runs the batch into the output that the flags choose.
+func (f *solveFlags) solve(cmd *cobra.Command, in *inputs, options batch.Options, report *report) (batch.Summary, error) {
+	defer report.line.clear()
+	ctx, source := cmd.Context(), report.counting(batch.Shard(in.problems, f.shard.index, max(1, f.shard.count)))
+	switch {
+	case toFile(f.output):
+		file := f.file()
+		file.Signature = fmt.Sprintf("%v --shard=%v, on %d bytes of input", f.solver, &f.shard, in.size())
+		if err := in.protect(file.Path, file.Partial(), file.Checkpoint()); err != nil {
+			return batch.Summary{}, err
+		}
+		summary, err := batch.RunToFile(ctx, source, options, file)
+		if errors.Is(err, batch.ErrCannotResume) {
+			return summary, fmt.Errorf("%w\nTo start again, leave out --resume", err)
+		}
+		if report.line.clear(); err == nil {
+			cmd.PrintErrln(report.totals(summary))
+		}
+		return summary, err
+	case f.json || f.output == standardStream:
+		return batch.Run(ctx, source, options, batch.Lines(cmd.OutOrStdout()))
+	}
+	table := &resultTable{out: cmd.OutOrStdout()}
+	summary, err := batch.Run(ctx, source, options, table)
+	if report.line.clear(); err == nil {
+		err = table.close(report.totals(summary))
+	}
+	return summary, err
+}
+
+func (f *solveFlags) file() batch.File { return batch.File{Path: f.output, Resume: f.resume} }
+
+// interruption says what became of the results.
+func (f *solveFlags) interruption(summary batch.Summary) error {
+	switch {
+	case summary.Tally.Total() == 0:
+		return errors.New("interrupted before any result")
+	case toFile(f.output) && !summary.Complete:
+		return fmt.Errorf("interrupted; the results so far are in %s, and --resume continues from them", f.file().Partial())
+	}
+	return errors.New("interrupted; the answers are the best found so far")
+}
+
+// shard is a flag that takes I/N. Its index counts from 0.
+type shard struct{ index, count int }
+
+func (*shard) Type() string { return "I/N" }
+
+func (s *shard) String() string {
+	if s.count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.index+1, s.count)
+}
+
+func (s *shard) Set(text string) error {
+	first, second, _ := strings.Cut(text, "/")
+	i, badIndex := strconv.Atoi(first)
+	n, badCount := strconv.Atoi(second)
+	if badIndex != nil || badCount != nil || i < 1 || i > n {
+		return errors.New("expected I/N with I from 1 to N, such as 1/8")
+	}
+	*s = shard{i - 1, n}
+	return nil
+}

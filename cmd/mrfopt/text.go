@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode"
+)
+
+func costText(x float64) string {
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return "none"
+	}
+	return fmt.Sprintf("%.9g", x+0) // adding zero turns −0 into 0
+}
+
+func gapText(gap float64) string {
+	switch {
+	case math.IsInf(gap, 0) || math.IsNaN(gap):
+		return "unknown"
+	case gap < 1e-9: // rounding error
+		return "0%"
+	case gap >= 1:
+		return fmt.Sprintf("%.0f%%", 100*gap)
+	}
+	return fmt.Sprintf("%.3g%%", 100*gap)
+}
+
+// timeText keeps three digits.
+func timeText(d time.Duration) string {
+	unit := time.Microsecond
+	for d >= 1000*unit && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+// printable keeps text from a user's file from controlling the terminal.
+func printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && c != '\n' && c != '\t' {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)
+}
