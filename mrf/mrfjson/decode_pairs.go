@@ -135,3 +135,20 @@ func (d *decoder) assemblePairs() error {
 	d.problem.Pairs = pairs
 	return nil
 }
+
+// takePairs moves the pairs that another decoder has read, and nothing else, to the end of d's.
+func (d *decoder) takePairs(from *decoder) {
+	moved := make([]int32, len(from.tables))
+	for k, table := range from.tables {
+		if table.Rows == 0 { // a name, since only "tables" defines those
+			moved[k] = d.tableNamed([]byte(table.Name))
+		} else {
+			moved[k], d.tables = int32(len(d.tables)), append(d.tables, table)
+		}
+	}
+	d.index += from.pairs.len()
+	for _, e := range from.pairs.drain() {
+		e.table = moved[e.table]
+		d.pairs.push(e)
+	}
+}

@@ -48,7 +48,7 @@ func (e *Error) Error() string {
 	return place + ": " + e.Cause
 }
 
-// Reader reads problems from a stream, holding the text of little more than one megabyte at a time.
+// Reader reads problems from a stream, holding the text of a few megabytes at a time.
 type Reader struct {
 	name  string
 	split splitter
@@ -97,33 +97,4 @@ func (r *Reader) read() (*Record, error) {
 	}
 	first.text = bytes.Clone(first.text)
 	return &Record{file: r.name, whole: first, size: len(first.text), digest: xxhash.Sum64(first.text)}, nil
-}
-
-// readLarge decodes a record piece by piece, so that its text is never in memory at once.
-func (r *Reader) readLarge(p piece) (*Record, error) {
-	record := &Record{file: r.name, whole: piece{line: p.line}, large: true}
-	d, digest := newDecoder(), xxhash.New()
-	for {
-		if record.size += len(p.text); int64(record.size) > MaxProblemBytes {
-			return nil, fmt.Errorf("the problem is longer than the limit of %d GiB", MaxProblemBytes>>30)
-		}
-		_, _ = digest.Write(p.text) // a hash never fails
-		if record.err == nil {
-			p.key, p.index = d.key, d.index
-			record.err = record.feed(d, p)
-			record.keep(p)
-		}
-		if !p.more {
-			break
-		}
-		var err error
-		if p, err = r.split.next(); err != nil {
-			return nil, err
-		}
-	}
-	if record.digest = digest.Sum64(); record.err == nil {
-		record.problem, record.err = record.finish(d)
-	}
-	record.kept = nil
-	return record, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // pieceSize is the length past which a record is cut into pieces.
-const pieceSize = 1 << 20
+const pieceSize = 256 << 10
 
 // piece is a record, or a part of one that is made a JSON object by itself. A record is cut between two elements of
 // a member's value: {"a":[1,2],"b":3} may become {"a":[1]} and {"":[2],"b":3}.
@@ -20,6 +20,8 @@ type piece struct {
 	line int
 	// more says that another piece follows, and unclosed that the record ends too soon.
 	more, unclosed bool
+	// inner says that the piece lies wholly inside the member that it continues.
+	inner bool
 	// tooDeep says that the piece nests deeper than MaxNesting.
 	tooDeep bool
 	// key, if not empty, is the member that the piece continues, and index the number of its earlier elements.
@@ -38,7 +40,8 @@ type splitter struct {
 	line       int // of pos
 	inArray    bool
 	depth      int
-	container  byte // the bracket that opened depth 2
+	quoted     uint8 // quote inside a string, and otherwise 0
+	container  byte  // the bracket that opened depth 2
 	joined     []byte
 }
 
@@ -153,23 +156,31 @@ func (s *splitter) next() (piece, error) {
 	return s.scan()
 }
 
-// stops marks the bytes at which scan has work to do; stopsOrComma adds the one at which a piece may end.
-var (
-	stops        = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, '\n': true, 'I': true}
-	stopsOrComma = func() [256]bool { set := stops; set[','] = true; return set }()
-	stringStops  = [256]bool{'"': true, '\\': true, '\n': true}
+// The classes of bytes. A quote only flips a bit, so that strings cost no mispredicted branches.
+const (
+	quote = 1 << iota
+	structural
+	comma
 )
 
-// skipTo advances to the next byte in set, and reports whether there is one.
-func (s *splitter) skipTo(set *[256]bool) bool {
+var classes = [256]uint8{
+	'"': quote, ',': comma,
+	'{': structural, '}': structural, '[': structural, ']': structural, '\n': structural, '\\': structural, 'I': structural,
+}
+
+// skipTo advances to the next byte in one of the wanted classes, and reports whether there is one.
+func (s *splitter) skipTo(wanted uint8) bool {
 	for {
+		quoted := s.quoted
 		for k, c := range s.buffer[s.pos:] {
-			if set[c] {
-				s.pos += k
+			class := classes[c]
+			if class&wanted != 0 {
+				s.pos, s.quoted = s.pos+k, quoted
 				return true
 			}
+			quoted ^= class & quote
 		}
-		if s.pos = len(s.buffer); !s.fill() {
+		if s.pos, s.quoted = len(s.buffer), quoted; !s.fill() {
 			return false
 		}
 	}
@@ -177,16 +188,16 @@ func (s *splitter) skipTo(set *[256]bool) bool {
 
 // scan advances to the end of the current piece.
 func (s *splitter) scan() (piece, error) {
-	p := piece{line: s.line}
+	p := piece{line: s.line, inner: s.depth > 0}
 	if s.depth == 0 {
-		s.joined = s.joined[:0]
+		s.joined, s.quoted = s.joined[:0], 0
 	}
 	for {
-		set := &stops
+		var wanted uint8 = structural
 		if s.depth == 2 && s.pos-s.start >= s.pieceSize {
-			set = &stopsOrComma
+			wanted |= comma
 		}
-		if !s.skipTo(set) {
+		if !s.skipTo(wanted) {
 			if !errors.Is(s.err, io.EOF) {
 				return piece{}, s.err
 			}
@@ -195,9 +206,13 @@ func (s *splitter) scan() (piece, error) {
 		}
 		c := s.buffer[s.pos]
 		s.pos++
+		if s.quoted != 0 && c != '\n' {
+			if c == '\\' && (s.sees(0, `"`) || s.sees(0, `\`)) {
+				s.pos++
+			}
+			continue
+		}
 		switch c {
-		case '"':
-			s.skipString()
 		case '{', '[':
 			if s.depth++; s.depth == 2 {
 				s.container = c
@@ -207,7 +222,9 @@ func (s *splitter) scan() (piece, error) {
 			if s.depth--; s.depth == 0 {
 				return s.take(p), nil
 			}
+			p.inner = p.inner && s.depth > 1
 		case '\n':
+			s.quoted = 0 // a string that is never closed ends with its line
 			if s.line++; s.atProblem() {
 				p.unclosed = true
 				return s.take(p), nil
@@ -229,19 +246,6 @@ func (s *splitter) scan() (piece, error) {
 }
 
 func closer(opener byte) byte { return opener + (']' - '[') }
-
-// skipString advances past the closing quote. A string that is never closed ends with its line.
-func (s *splitter) skipString() {
-	for s.skipTo(&stringStops) && s.buffer[s.pos] != '\n' {
-		s.pos++
-		if s.buffer[s.pos-1] == '"' {
-			return
-		}
-		if c := s.peek(0); c == '"' || c == '\\' {
-			s.pos++
-		}
-	}
-}
 
 // atProblem reports whether a line starts with a brace and a key that only a problem has. The record before such a
 // line was cut off, and must not swallow it.

@@ -119,11 +119,11 @@ func shortDecimal(text []byte) (float64, bool) {
 	if len(text) > len(powersOfTen) {
 		return 0, false
 	}
-	digits, decimals, sign := 0.0, 0, 1.0
+	digits, decimals, sign := int64(0), 0, 1.0
 	for k, c := range text {
 		switch {
 		case c-'0' <= 9:
-			digits = 10*digits + float64(c-'0')
+			digits = 10*digits + int64(c-'0')
 		case c == '.':
 			decimals = len(text) - 1 - k
 		case c == '-':
@@ -132,7 +132,10 @@ func shortDecimal(text []byte) (float64, bool) {
 			return 0, false
 		}
 	}
-	return sign * digits / powersOfTen[decimals], true
+	if decimals == 0 {
+		return sign * float64(digits), true
+	}
+	return sign * float64(digits) / powersOfTen[decimals], true
 }
 
 // cost decodes a number or a quoted infinity.

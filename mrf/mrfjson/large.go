@@ -1,0 +1,82 @@
+package mrfjson
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// maxLanes bounds the pieces that are decoded at once. One splitter keeps no more than this busy.
+const maxLanes = 8
+
+// lane holds a piece of a large record until its turn. Most of such a record is pairs, so the lane meanwhile tries
+// the piece as a list of them, on a goroutine of its own.
+type lane struct {
+	piece   piece
+	pairs   *decoder
+	decoded chan bool
+}
+
+func (l *lane) start(p piece) {
+	p.text = append(l.piece.text[:0], p.text...)
+	if l.piece = p; l.pairs == nil {
+		l.pairs, l.decoded = newDecoder(), make(chan bool, 1)
+	}
+	go func() {
+		l.pairs.reset()
+		p.key = problemKeys[keyPairs]
+		l.pairs.key, l.pairs.index = p.key, 0
+		l.decoded <- p.inner && l.pairs.decode(p) == nil
+	}()
+}
+
+// finish adds the lane's piece to d. After a fault it only frees the lane.
+func (l *lane) finish(record *Record, d *decoder) {
+	asPairs, p := <-l.decoded, l.piece
+	if record.err != nil {
+		return
+	}
+	p.key, p.index = d.key, d.index
+	if record.keep(p); asPairs && d.key == problemKeys[keyPairs] {
+		d.takePairs(l.pairs)
+	} else {
+		record.err = record.feed(d, p)
+	}
+}
+
+// readLarge decodes a record piece by piece, so that its text is never in memory at once.
+func (r *Reader) readLarge(p piece) (*Record, error) {
+	record := &Record{file: r.name, whole: piece{line: p.line}, large: true}
+	d, digest := newDecoder(), xxhash.New()
+	lanes := make([]lane, min(2*runtime.GOMAXPROCS(0), maxLanes))
+	started, finished := 0, 0
+	for {
+		if record.size += len(p.text); int64(record.size) > MaxProblemBytes {
+			return nil, fmt.Errorf("the problem is longer than the limit of %d GiB", MaxProblemBytes>>30)
+		}
+		_, _ = digest.Write(p.text) // a hash never fails
+		lanes[started%len(lanes)].start(p)
+		started++
+		// The lanes drain at the end, and after a piece too large to hold several of.
+		drain := !p.more || len(p.text) > 4*pieceSize
+		for ; finished < started && (drain || started-finished == len(lanes)); finished++ {
+			l := &lanes[finished%len(lanes)]
+			if l.finish(record, d); drain {
+				*l = lane{}
+			}
+		}
+		if !p.more {
+			break
+		}
+		var err error
+		if p, err = r.split.next(); err != nil {
+			return nil, err
+		}
+	}
+	if record.digest = digest.Sum64(); record.err == nil {
+		record.problem, record.err = record.finish(d)
+	}
+	record.kept = nil
+	return record, nil
+}
