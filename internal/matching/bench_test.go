@@ -37,7 +37,7 @@ func BenchmarkTiny(b *testing.B) {
 }
 
 func BenchmarkDense(b *testing.B) {
-	for _, f := range families {
+	for _, f := range []family{uniform, equal, three, additive, near} {
 		for _, c := range [][2]int{{20, 2}, {200, 2}, {200, 50}, {999, 1}, {1000, 4}} {
 			run(b, fmt.Sprintf("%s/n=%d/h=%d", f.name, c[0], c[1]), 1+1000/c[0], func(rng *rand.Rand) instance {
 				return dense(rng, f, c[0], int32(c[1]), 1)

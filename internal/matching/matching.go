@@ -35,14 +35,15 @@ type Solver struct {
 	edges    []Edge
 	scale    float64 // the power of two that turns weights into integers
 
-	degree   []int32   // usable edges at each vertex
-	heaviest []float64 // the largest usable weight at each vertex
-	status   []status  // of each edge
-	core     []int32   // the edges the blossom algorithm sees
-	slot     []int32   // an arc of each core edge
-	gains    []int64   // scratch for relax
-	swept    bool      // the potentials are more than a first guess
-	chosen   []int32
+	degree    []int32   // usable edges at each vertex
+	heaviest  []float64 // the largest usable weight at each vertex
+	status    []status  // of each edge
+	core      []int32   // the edges the blossom algorithm sees
+	slot      []int32   // an arc of each core edge
+	potential []int64   // a copy of the vertices' duals that fits the cache better
+	gains     []int64   // scratch for the sweeps
+	swept     bool      // the potentials are more than a first guess
+	chosen    []int32
 }
 
 // status says what part an input edge plays.
@@ -141,8 +142,8 @@ func (s *Solver) optimise(usable int, largest float64) bool {
 	} else {
 		s.seedSparse(usable)
 	}
-	for {
-		if !s.build() || !s.start() {
+	for round := 0; ; round++ {
+		if !s.build() || !s.start(round) {
 			return false
 		}
 		finished := s.repair()

@@ -1,6 +1,6 @@
 package matching
 
-// event is the time at which an arc leaving a vertex becomes tight or, with a negative arc, a dual reaches 0.
+// event is the time at which an arc leaving a vertex becomes tight or, with a negative arc, something happens to a node.
 // Events are never removed, so each is checked again when its time comes.
 type event struct {
 	time int64

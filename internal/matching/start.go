@@ -7,6 +7,7 @@ import "slices"
 const (
 	fewSweeps  = 3
 	manySweeps = 12
+	maxEffort  = 8  // times manySweeps
 	smallGraph = 48 // vertices
 )
 
@@ -26,36 +27,46 @@ func (s *Solver) seedSparse(usable int) {
 }
 
 // start improves the potentials and takes the matching they imply. It reports whether it finished.
-// Any potentials would do; good ones leave few vertices with too many or too few edges.
-func (s *Solver) start() bool {
-	sweeps := manySweeps
+// Any potentials would do; good ones leave few vertices with too many or too few edges. Many rounds of pricing
+// mean that the potentials have far to go, so later rounds sweep more.
+func (s *Solver) start(round int) bool {
+	sweeps := manySweeps * min(1+round/2, maxEffort)
 	if s.n < smallGraph || s.manyTies() {
 		sweeps = fewSweeps
 	}
-	for i := range sweeps {
-		moved := s.sweep(0 < i && i < sweeps-2)
-		if s.stopped {
-			return false
-		}
-		s.swept = true
-		if !moved {
-			break
-		}
+	s.potential = resized(s.potential, int(s.n))
+	for v := range s.potential {
+		s.potential[v] = s.nodes[v].dual
 	}
-	return s.matchUncovered() && s.matchTight()
+	for i, moved := 0, true; i < sweeps && moved && !s.stopped; i++ {
+		moved = s.sweep(sweeps > fewSweeps && 0 < i && i < sweeps-2)
+		s.swept = s.swept || !s.stopped
+	}
+	for v, p := range s.potential {
+		s.nodes[v].dual = p
+	}
+	return !s.stopped && s.matchUncovered() && s.matchTight()
 }
 
-// manyTies reports whether a sample suggests that the core has only a few dozen distinct weights.
+// manyTies reports whether a sample suggests that the core's weights gather at a few dozen values or fewer:
+// neighbouring arcs often differ by less than a thousandth of the usual difference.
 func (s *Solver) manyTies() bool {
 	const samples = 256
-	ties, pairs := 0, 0
+	var usual int64
+	gaps := s.gains[:0]
 	for a, step := 1, 1+len(s.arcs)/samples; a < len(s.arcs); a += step {
-		pairs++
-		if s.arcs[a].weight == s.arcs[a-1].weight {
+		gap := s.arcs[a].weight - s.arcs[a-1].weight
+		gaps = append(gaps, max(gap, -gap))
+		usual += max(gap, -gap) / samples
+	}
+	s.gains = gaps
+	ties := 0
+	for _, gap := range gaps {
+		if gap <= usual/1000 {
 			ties++
 		}
 	}
-	return 32*ties > pairs
+	return 32*ties > len(gaps)
 }
 
 // sweep relaxes every vertex in turn and reports whether any moved. Overshooting by 5/8 of each step spreads
@@ -63,13 +74,13 @@ func (s *Solver) manyTies() bool {
 func (s *Solver) sweep(overshoot bool) (moved bool) {
 	var change int64
 	for v := range s.n {
-		x, arcs := &s.nodes[v], s.arcs[s.first[v]:s.first[v+1]]
-		p := s.relax(arcs, int(x.need))
-		change |= p - x.dual
+		old, arcs := s.potential[v], s.arcs[s.first[v]:s.first[v+1]]
+		p := s.relax(arcs, int(s.nodes[v].need))
+		change |= p - old
 		if overshoot {
-			p = max(p+(p-x.dual)/8*5, 0)
+			p = max(p+(p-old)/8*5, 0)
 		}
-		x.dual = p
+		s.potential[v] = p
 		if s.expired(len(arcs)) {
 			break
 		}
@@ -83,11 +94,11 @@ func (s *Solver) relax(arcs []arc, b int) int64 {
 	if len(arcs) <= b {
 		return 0
 	}
-	nodes := s.nodes
+	potential := s.potential
 	if b <= 4 {
 		var g0, g1, g2, g3, g4 int64 // the largest gains in order, kept without branches
 		for _, a := range arcs {
-			gain := a.weight - nodes[a.to].dual
+			gain := a.weight - potential[a.to]
 			g4 = max(g4, min(g3, gain))
 			g3 = max(g3, min(g2, gain))
 			g2 = max(g2, min(g1, gain))
@@ -99,7 +110,7 @@ func (s *Solver) relax(arcs []arc, b int) int64 {
 	}
 	s.gains = resized(s.gains, len(arcs))
 	for i, a := range arcs {
-		s.gains[i] = max(a.weight-nodes[a.to].dual, 0)
+		s.gains[i] = max(a.weight-potential[a.to], 0)
 	}
 	partition(s.gains, b)
 	return (slices.Min(s.gains[:b]) + s.gains[b]) / 2
@@ -133,13 +144,13 @@ func partition(x []int64, k int) {
 
 // matchUncovered matches the edges that weigh more than their cover, whatever the capacities.
 func (s *Solver) matchUncovered() bool {
-	nodes := s.nodes
+	nodes, potential := s.nodes, s.potential
 	for v := range s.n {
 		arcs := s.arcs[s.first[v]:s.first[v+1]]
 		p, need := nodes[v].dual, nodes[v].need
 		for i := range arcs {
 			a := &arcs[i]
-			uncovered := (p + nodes[a.to].dual - a.weight) >> 63 // all ones or zero
+			uncovered := (p + potential[a.to] - a.weight) >> 63 // all ones or zero
 			a.weight = (a.weight ^ uncovered) - uncovered
 			need += int32(uncovered)
 		}
@@ -157,7 +168,7 @@ func (s *Solver) matchTight() bool {
 	for v := range s.n {
 		from, end := &nodes[v], s.first[v+1]
 		for a := s.first[v]; a < end && from.need > 0; a++ {
-			if to := &nodes[s.arcs[a].to]; s.arcs[a].weight == from.dual+to.dual && to.need > 0 {
+			if to := s.arcs[a].to; s.arcs[a].weight == from.dual+s.potential[to] && nodes[to].need > 0 {
 				s.flip(a)
 			}
 		}
