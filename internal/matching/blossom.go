@@ -35,7 +35,8 @@ func (g *graph) appendVertices(list []int32, x int32) []int32 {
 	if x < g.n {
 		return append(list, x)
 	}
-	stack := append(g.stack[:0], x)
+	stack := g.stack[:0]
+	stack = append(stack, x)
 	for len(stack) > 0 {
 		base := g.links[stack[len(stack)-1]].base
 		stack = stack[:len(stack)-1]
