@@ -30,13 +30,16 @@ func (s *Solver) seedSparse(usable int) {
 // Any potentials would do; good ones leave few vertices with too many or too few edges. Many rounds of pricing
 // mean that the potentials have far to go, so later rounds sweep more.
 func (s *Solver) start(round int) bool {
+	s.loadPotentials()
 	sweeps := manySweeps * min(1+round/2, maxEffort)
-	if s.n < smallGraph || s.manyTies() {
+	switch {
+	case s.n < smallGraph || s.manyTies():
 		sweeps = fewSweeps
-	}
-	s.potential = resized(s.potential, int(s.n))
-	for v := range s.potential {
-		s.potential[v] = s.nodes[v].dual
+	case round > 0:
+	case s.fitAdditive():
+		sweeps = fewSweeps
+	default:
+		s.loadPotentials()
 	}
 	for i, moved := 0, true; i < sweeps && moved && !s.stopped; i++ {
 		moved = s.sweep(sweeps > fewSweeps && 0 < i && i < sweeps-2)
@@ -46,6 +49,13 @@ func (s *Solver) start(round int) bool {
 		s.nodes[v].dual = p
 	}
 	return !s.stopped && s.matchUncovered() && s.matchTight()
+}
+
+func (s *Solver) loadPotentials() {
+	s.potential = resized(s.potential, int(s.n))
+	for v := range s.potential {
+		s.potential[v] = s.nodes[v].dual
+	}
 }
 
 // manyTies reports whether a sample suggests that the core's weights gather at a few dozen values or fewer:
