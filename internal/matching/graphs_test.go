@@ -46,6 +46,7 @@ var (
 		independent("blurred", func(r *rand.Rand) float64 { return float64(1+r.IntN(3)) + 1e-6*r.Float64() }),
 		independent("wide", func(r *rand.Rand) float64 { return math.Pow(10, 21*r.Float64()-9) }),
 		located("sum", func(_ *rand.Rand, a, b [2]float64) float64 { return a[0] + b[0] }),
+		located("shifted", func(_ *rand.Rand, a, b [2]float64) float64 { return a[0] + b[0] - 0.7 }),
 		located("product", func(_ *rand.Rand, a, b [2]float64) float64 { return a[0] * b[0] }),
 	}
 )
