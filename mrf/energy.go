@@ -54,13 +54,7 @@ func (p *Problem) Energy(s Solution) (float64, error) {
 // FactorCost returns the cost of f under labels, which has an entry for every node of p.
 func (p *Problem) FactorCost(f *Factor, labels []int) float64 {
 	if f.Potts != nil {
-		first := labels[f.Scope[0]]
-		for _, i := range f.Scope[1:] {
-			if labels[i] != first {
-				return f.Potts.Mixed
-			}
-		}
-		return f.Potts.Uniform[first]
+		return f.Potts.At(f.Scope, labels)
 	}
 	index := 0
 	for _, i := range f.Scope {

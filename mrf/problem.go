@@ -71,12 +71,14 @@ type Weighted struct {
 }
 
 // At returns the cost of row a and column b.
-func (w Weighted) At(a, b int) float64 {
-	cost := w.Table.Cost[a*w.Table.Cols+b]
+func (w Weighted) At(a, b int) float64 { return Weigh(w.Weight, w.Table.Cost[a*w.Table.Cols+b]) }
+
+// Weigh returns weight × cost, except that +Inf stays +Inf.
+func Weigh(weight, cost float64) float64 {
 	if cost > math.MaxFloat64 {
 		return cost
 	}
-	return w.Weight * cost
+	return weight * cost
 }
 
 // Factor is a fixed cost on the labels of the nodes in Scope. Exactly one of Cost and Potts is set.
@@ -93,6 +95,17 @@ type Factor struct {
 type Potts struct {
 	Uniform []float64
 	Mixed   float64
+}
+
+// At returns the cost when each node i of scope has the label labels[i].
+func (p *Potts) At(scope, labels []int) float64 {
+	first := labels[scope[0]]
+	for _, i := range scope[1:] {
+		if labels[i] != first {
+			return p.Mixed
+		}
+	}
+	return p.Uniform[first]
 }
 
 // Degree returns the most optional pairs that node i may have.
