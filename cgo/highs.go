@@ -95,7 +95,7 @@ func (h *Highs) Pass(m *Model) error {
 		}
 	}
 	h.start = m.Rows.starts(h.start)
-	return highsError("reading the model", C.highs_pass(h.h,
+	return highsError("reading the model", C.highs_pass(h.h, C.double(m.Offset),
 		C.int(len(m.Cost)), doubles(m.Cost), doubles(m.Lower), doubles(m.Upper), ints(integrality),
 		C.int(len(m.RowLower)), doubles(m.RowLower), doubles(m.RowUpper),
 		C.int(len(m.Rows.Index)), ints(h.start), ints(m.Rows.Index), doubles(m.Rows.Value),

@@ -108,13 +108,13 @@ static int highs_set_string(highs_instance *h, const char *name, const char *val
 	return highs.Highs_setStringOptionValue(h->model, name, value);
 }
 
-static int highs_pass(highs_instance *h, int columns, reals cost, reals lower, reals upper, indices integrality,
-	int rows, reals row_lower, reals row_upper, int entries, indices start, indices index, reals value,
+static int highs_pass(highs_instance *h, double offset, int columns, reals cost, reals lower, reals upper,
+	indices integrality, int rows, reals row_lower, reals row_upper, int entries, indices start, indices index, reals value,
 	int q_entries, indices q_start, indices q_index, reals q_value) {
 	enum { BY_ROWS = 2, TRIANGULAR = 1, MINIMISE = 1 };
 	h->columns = columns;
-	return highs.Highs_passModel(h->model, columns, rows, entries, q_entries, BY_ROWS, TRIANGULAR, MINIMISE, 0, cost,
-		lower, upper, row_lower, row_upper, start, index, value, q_start, q_index, q_value, integrality);
+	return highs.Highs_passModel(h->model, columns, rows, entries, q_entries, BY_ROWS, TRIANGULAR, MINIMISE, offset,
+		cost, lower, upper, row_lower, row_upper, start, index, value, q_start, q_index, q_value, integrality);
 }
 
 static int highs_set_costs(highs_instance *h, int n, indices columns, reals cost) {

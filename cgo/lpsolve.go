@@ -69,6 +69,11 @@ func (l *LPSolve) SetScaling(mode int) { C.lpsolve_set_scaling(l.lp, C.int(mode)
 // SetGap sets the relative gap within which branch and bound prunes.
 func (l *LPSolve) SetGap(gap float64) { C.lpsolve_set_gap(l.lp, C.double(gap)) }
 
+// SetOffset sets the objective's constant.
+func (l *LPSolve) SetOffset(offset float64) error {
+	return lpsolveError("setting the offset", C.lpsolve_set_offset(l.lp, C.double(offset)))
+}
+
 // SetCosts changes the costs of columns.
 func (l *LPSolve) SetCosts(columns []int32, cost []float64) error {
 	return lpsolveError("changing costs", C.lpsolve_set_costs(l.lp, C.int(len(columns)), ints(columns), doubles(cost)))

@@ -22,6 +22,7 @@ typedef const int *indices;
 	X(flag, add_constraintex, (void *, int, double *, int *, int, double)) \
 	X(flag, del_constraint, (void *, int)) \
 	X(flag, set_rh_range, (void *, int, double)) \
+	X(flag, set_rh, (void *, int, double)) \
 	X(flag, set_mat, (void *, int, int, double)) \
 	X(flag, set_bounds, (void *, int, double, double)) \
 	X(flag, set_int, (void *, int, flag)) \
@@ -61,6 +62,8 @@ static void lpsolve_free(void *lp) { lpsolve.delete_lp(lp); }
 static void lpsolve_set_scaling(void *lp, int mode) { lpsolve.set_scaling(lp, mode); }
 
 static void lpsolve_set_gap(void *lp, double relative) { lpsolve.set_mip_gap(lp, 0, relative); }
+
+static int lpsolve_set_offset(void *lp, double offset) { return lpsolve.set_rh(lp, 0, offset); }
 
 static int lpsolve_set_costs(void *lp, int n, indices columns, reals cost) {
 	for (int k = 0; k < n; k++)

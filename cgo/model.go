@@ -12,8 +12,9 @@ type Vectors struct {
 // starts returns the position of each vector's first entry, in buffer's memory if it fits.
 func (v Vectors) starts(buffer []int32) []int32 { return append(append(buffer[:0], 0), v.End...) }
 
-// Model is the problem of minimising Cost'x + ½ x'Hx within bounds on the columns and rows.
+// Model is the problem of minimising Offset + Cost'x + ½ x'Hx within bounds on the columns and rows.
 type Model struct {
+	Offset             float64
 	Cost, Lower, Upper []float64
 	RowLower, RowUpper []float64
 	Rows               Vectors

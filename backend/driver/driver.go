@@ -15,11 +15,11 @@ import (
 
 // Engine is a bare solver that holds one program. It is a backend.Session with lighter duties:
 //
-//   - Its arguments are valid and not empty, no bounds cross, the objective is well scaled and the offset is 0.
+//   - Its arguments are valid and not empty, no bounds cross, the objective is well scaled, and only a MIP has an offset.
 //   - A MIP is solved once and never changed. It need not call Limits.Progress.
 //   - Solve may overrun its context, may report Unbounded for "unbounded or infeasible", and need not set Objective.
 //     For an LP, the driver derives Bound from Duals.
-//   - After an error it is only closed.
+//   - After an error or a cancelled solve it is only closed.
 type Engine = backend.Session
 
 // Watcher is an Engine that can be observed while it solves a MIP.

@@ -73,6 +73,9 @@ func (s *session) scaledCosts(cost []float64) []float64 {
 func scaledProgram(p *backend.Program, scale float64) *backend.Program {
 	scaled := *p
 	scaled.Offset = 0
+	if len(p.Integer) > 0 {
+		scaled.Offset = p.Offset * scale // A relative gap depends on it.
+	}
 	if scale != 1 {
 		scaled.Cost = multiply(append([]float64(nil), p.Cost...), scale)
 		scaled.Hessian.Value = multiply(append([]float64(nil), p.Hessian.Value...), scale)

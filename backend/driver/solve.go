@@ -76,7 +76,8 @@ func (s *session) confirmUnbounded(ctx context.Context) (backend.Solution, error
 	return nothing(solution.Stop), err
 }
 
-// attempt solves once and verifies the answer. It leaves no engine after an error or a MIP.
+// attempt solves once and verifies the answer. It leaves no engine after an error, a MIP or a cancellation: lp_solve
+// can crash when it resumes.
 func (s *session) attempt(ctx context.Context, limits backend.Limits, careful bool) (backend.Solution, error) {
 	if ctx.Err() != nil {
 		return nothing(backend.Cancelled), nil //nolint:nilerr // Stopping early is not an error.
@@ -85,7 +86,7 @@ func (s *session) attempt(ctx context.Context, limits backend.Limits, careful bo
 	if err == nil {
 		solution, err = s.verify(solution, limits)
 	}
-	if err != nil || s.class == backend.MIP {
+	if err != nil || s.class == backend.MIP || solution.Stop == backend.Cancelled {
 		s.discard()
 	}
 	return solution, err
@@ -112,7 +113,11 @@ func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.S
 	if s.class == backend.LP {
 		return s.verifyLP(solution, limits)
 	}
-	solution.Bound = min(raw.Bound/s.scale+p.Offset, solution.Objective)
+	solution.Bound = raw.Bound / s.scale
+	if s.class == backend.QP {
+		solution.Bound += p.Offset
+	}
+	solution.Bound = min(solution.Bound, solution.Objective)
 	return solution, nil
 }
 

@@ -64,7 +64,7 @@ func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
 	}
 	e.instance = newInstance(e.reusable())
 	err := e.Pass(&cgo.Model{
-		Cost: p.Cost, Lower: p.Lower, Upper: p.Upper, RowLower: p.Rows.Lower, RowUpper: p.Rows.Upper,
+		Offset: p.Offset, Cost: p.Cost, Lower: p.Lower, Upper: p.Upper, RowLower: p.Rows.Lower, RowUpper: p.Rows.Upper,
 		Rows: cgo.Vectors(p.Rows.Sparse), Integer: p.Integer, Hessian: cgo.Vectors(p.Hessian),
 	})
 	if err != nil {

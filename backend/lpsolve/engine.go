@@ -55,7 +55,7 @@ func loadLibrary() (backend.Info, error) {
 type engine struct {
 	*cgo.LPSolve
 	x, duals []float64        // one for each column and row
-	mip      *backend.Program // the costs and integer columns of a MIP
+	mip      *backend.Program // the objective and integer columns of a MIP
 	warm     bool
 }
 
@@ -67,7 +67,8 @@ func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
 	}
 	e := &engine{LPSolve: model, x: make([]float64, columns), duals: make([]float64, rows)}
 	if len(p.Integer) > 0 {
-		e.mip = &backend.Program{Variables: backend.Variables{Cost: slices.Clone(p.Cost)}, Integer: slices.Clone(p.Integer)}
+		e.mip = &backend.Program{Offset: p.Offset, Integer: slices.Clone(p.Integer)}
+		e.mip.Cost = slices.Clone(p.Cost)
 	}
 	if careful {
 		model.SetScaling(defaultScaling)
@@ -130,7 +131,7 @@ func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solu
 // branch solves a MIP whose relaxation has the given value. That is its bound until the search ends, since lp_solve
 // reports none.
 func (e *engine) branch(ctx context.Context, gap, relaxed float64) (backend.Solution, error) {
-	if err := e.SetInteger(e.mip.Integer); err != nil {
+	if err := errors.Join(e.SetInteger(e.mip.Integer), e.SetOffset(e.mip.Offset)); err != nil {
 		return backend.Solution{}, err
 	}
 	e.SetGap(max(gap, smallestGap))

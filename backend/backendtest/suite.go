@@ -1,0 +1,193 @@
+// Package backendtest is the suite of tests that every backend passes.
+package backendtest
+
+import (
+	"context"
+	"errors"
+	"math"
+	"testing"
+
+	"mrfopt/backend"
+)
+
+// tolerance is the relative error allowed in values, points and duals.
+const tolerance = 1e-5
+
+var inf = math.Inf(1)
+
+// Run tests b on each class of program that it claims to solve, and tests that it refuses the others.
+func Run(t *testing.T, b backend.Backend) {
+	Require(t, b)
+	tests := []struct {
+		name  string
+		class backend.Class
+		run   func(*testing.T, backend.Backend)
+	}{
+		{"Info", 0, testInfo},
+		{"Refusal", 0, testRefusal},
+		{"Invalid", 0, testInvalid},
+		{"Closed", 0, testClosed},
+		{"EndedContext", 0, testEndedContext},
+		{"Concurrent", 0, testConcurrent},
+		{"LP/Known", backend.LP, testKnownLPs},
+		{"LP/DualSigns", backend.LP, testDualSigns},
+		{"LP/Random", backend.LP, testRandomLPs},
+		{"LP/Scaled", backend.LP, testScaledLPs},
+		{"LP/Modify", backend.LP, testModifyLP},
+		{"LP/Limits", backend.LP, testLimits},
+		{"LP/Deadline", backend.LP, testDeadlineLP},
+		{"MIP/Known", backend.MIP, testKnownMIPs},
+		{"MIP/Enumeration", backend.MIP, testEnumeration},
+		{"MIP/Gap", backend.MIP, testGap},
+		{"MIP/Cancel", backend.MIP, testCancelMIP},
+		{"QP/Known", backend.QP, testKnownQP},
+		{"QP/Random", backend.QP, testRandomQPs},
+	}
+	for _, test := range tests {
+		if b.Classes().Has(test.class) {
+			t.Run(test.name, func(t *testing.T) { test.run(t, b) })
+		}
+	}
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// open starts a session that is closed when the test ends.
+func open(tb testing.TB, b backend.Backend, p *backend.Program) backend.Session {
+	tb.Helper()
+	session, err := b.Open(tb.Context(), p)
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, session.Close()) })
+	return session
+}
+
+func solve(tb testing.TB, session backend.Session) backend.Solution {
+	tb.Helper()
+	solution, err := session.Solve(tb.Context(), backend.Limits{})
+	must(tb, err)
+	return solution
+}
+
+// optimum solves p in a session of its own.
+func optimum(ctx context.Context, b backend.Backend, p *backend.Program) (float64, error) {
+	session, err := b.Open(ctx, p)
+	if err != nil {
+		return 0, err
+	}
+	solution, err := session.Solve(ctx, backend.Limits{})
+	return solution.Objective, errors.Join(err, session.Close())
+}
+
+func near(a, b float64) bool {
+	return a == b || math.Abs(a-b) <= tolerance*(1+min(math.Abs(a), math.Abs(b)))
+}
+
+// checkPoint checks what holds however a solve stopped.
+func checkPoint(tb testing.TB, p *backend.Program, s backend.Solution) {
+	tb.Helper()
+	want := inf
+	if s.X != nil {
+		if violation := p.Violation(s.X); violation > tolerance {
+			tb.Fatalf("the point breaks a constraint by %g", violation)
+		}
+		want = p.Objective(s.X)
+	}
+	if !near(s.Objective, want) {
+		tb.Fatalf("the objective is %v, and the point's value %v", s.Objective, want)
+	}
+	if math.IsNaN(s.Bound) || s.Bound > s.Objective && !near(s.Bound, s.Objective) {
+		tb.Fatalf("the bound %v is over the objective %v", s.Bound, s.Objective)
+	}
+}
+
+// checkOptimal checks a claim of optimality; without integer columns, by the Karush-Kuhn-Tucker conditions.
+func checkOptimal(tb testing.TB, p *backend.Program, s backend.Solution) {
+	tb.Helper()
+	if s.Stop != backend.Optimal || s.X == nil {
+		tb.Fatalf("stopped as %q with the point %v, want an optimum", s.Stop, s.X)
+	}
+	checkPoint(tb, p, s)
+	if p.Class() != backend.QP && !near(s.Bound, s.Objective) {
+		tb.Fatalf("the bound %v does not meet the optimum %v", s.Bound, s.Objective)
+	}
+	if p.Class() == backend.MIP {
+		if s.Duals != nil {
+			tb.Fatal("a MIP has duals")
+		}
+		return
+	}
+	if len(s.Duals) != p.Rows.Len() {
+		tb.Fatalf("%d duals for %d rows", len(s.Duals), p.Rows.Len())
+	}
+	reduced := gradient(p, s.X)
+	for i, y := range s.Duals {
+		var activity float64
+		index, value := p.Rows.Vector(i)
+		for e, j := range index {
+			activity += value[e] * s.X[j]
+			reduced[j] -= value[e] * y
+		}
+		if !complementary(y, activity, p.Rows.Lower[i], p.Rows.Upper[i]) {
+			tb.Fatalf("row %d is %v in [%v, %v], with the dual %v", i, activity, p.Rows.Lower[i], p.Rows.Upper[i], y)
+		}
+	}
+	for j, d := range reduced {
+		if !complementary(d, s.X[j], p.Lower[j], p.Upper[j]) {
+			tb.Fatalf("column %d is %v in [%v, %v], with the reduced cost %v", j, s.X[j], p.Lower[j], p.Upper[j], d)
+		}
+	}
+}
+
+// complementary reports whether the multiplier, or the distance to the side that it points at, is 0.
+func complementary(multiplier, value, lower, upper float64) bool {
+	slack := upper - value
+	if multiplier > 0 {
+		slack = value - lower
+	}
+	return math.Abs(multiplier)*min(slack, 1) <= 10*tolerance
+}
+
+func gradient(p *backend.Program, x []float64) []float64 {
+	g := append([]float64(nil), p.Cost...)
+	for j := range p.Hessian.Len() {
+		index, value := p.Hessian.Vector(j)
+		for e, i := range index {
+			g[i] += value[e] * x[j]
+			if int(i) != j {
+				g[j] += value[e] * x[i]
+			}
+		}
+	}
+	return g
+}
+
+// known is a program with a known answer.
+type known struct {
+	name    string
+	program *backend.Program
+	stop    backend.Stop
+	value   float64
+}
+
+func checkKnown(t *testing.T, b backend.Backend, cases []known) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			session := open(t, b, c.program)
+			for range 2 { // A second solve gives the same.
+				s := solve(t, session)
+				if s.Stop != c.stop || !near(s.Objective, c.value) {
+					t.Fatalf("got %q at %v, want %q at %v", s.Stop, s.Objective, c.stop, c.value)
+				}
+				checkPoint(t, c.program, s)
+				if c.stop == backend.Optimal {
+					checkOptimal(t, c.program, s)
+				}
+			}
+		})
+	}
+}
