@@ -185,10 +185,10 @@ func solveFor(t *testing.T, session backend.Session, limit time.Duration) backen
 }
 
 func testDeadlineLP(t *testing.T, b backend.Backend) {
-	for _, nodes := range []int{800, 5000} {
-		p := starLP(seeded(1), nodes, 8*nodes)
+	for _, nodes := range []int{200, 3000} {
+		p := starLP(seeded(1), nodes, 6*nodes)
 		session := open(t, b, p)
-		checkPoint(t, p, solveFor(t, session, 5*time.Millisecond))
+		checkPoint(t, p, solveFor(t, session, time.Millisecond))
 		must(t, session.SetCosts([]int32{0}, p.Cost[:1]))
 		checkPoint(t, p, solveFor(t, session, 20*time.Millisecond))
 	}

@@ -25,7 +25,7 @@ func testKnownQP(t *testing.T, b backend.Backend) {
 	}
 }
 
-func testRandomQPs(t *testing.T, b backend.Backend) {
+func testRandomQP(t *testing.T, b backend.Backend) {
 	for seed := range 100 {
 		rng := seeded(seed)
 		p, point := randomProgram(rng, backend.QP, 1+rng.IntN(12), rng.IntN(6))

@@ -41,7 +41,7 @@ func Run(t *testing.T, b backend.Backend) {
 		{"MIP/Gap", backend.MIP, testGap},
 		{"MIP/Cancel", backend.MIP, testCancelMIP},
 		{"QP/Known", backend.QP, testKnownQP},
-		{"QP/Random", backend.QP, testRandomQPs},
+		{"QP/Random", backend.QP, testRandomQP},
 	}
 	for _, test := range tests {
 		if b.Classes().Has(test.class) {

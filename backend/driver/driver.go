@@ -16,7 +16,8 @@ import (
 // Engine is a bare solver that holds one program. It is a backend.Session with lighter duties:
 //
 //   - Its arguments are valid and not empty, no bounds cross, the objective is well scaled, and only a MIP has an offset.
-//   - A MIP is solved once and never changed. It need not call Limits.Progress.
+//   - A MIP has whole bounds on its integer columns, is solved once and is never changed.
+//     It need not call Limits.Progress.
 //   - Solve may overrun its context, may report Unbounded for "unbounded or infeasible", and need not set Objective.
 //     For an LP, the driver derives Bound from Duals.
 //   - After an error or a cancelled solve it is only closed.
@@ -51,6 +52,7 @@ func Open(b backend.Backend, p *backend.Program, load Loader) (backend.Session, 
 		return nil, err
 	}
 	s.program = p.Clone()
+	roundIntegerBounds(s.program)
 	return s, nil
 }
 

@@ -1,6 +1,10 @@
 package driver
 
-import "mrfopt/backend"
+import (
+	"math"
+
+	"mrfopt/backend"
+)
 
 // edit prepares for a valid change to the program.
 func (s *session) edit() {
@@ -42,6 +46,7 @@ func (s *session) SetBounds(columns []int32, lower, upper []float64) error {
 	for k, j := range columns {
 		s.program.Lower[j], s.program.Upper[j] = lower[k], upper[k]
 	}
+	roundIntegerBounds(s.program)
 	s.forward(!crossed(lower, upper), func() error { return s.engine.SetBounds(columns, lower, upper) })
 	return nil
 }
@@ -96,4 +101,12 @@ func crossed(lower, upper []float64) bool {
 		}
 	}
 	return false
+}
+
+// roundIntegerBounds moves the bounds of integer columns in to whole numbers. lp_solve can branch for ever on others.
+func roundIntegerBounds(p *backend.Program) {
+	const slack = 1e-9
+	for _, j := range p.Integer {
+		p.Lower[j], p.Upper[j] = math.Ceil(p.Lower[j]-slack), math.Floor(p.Upper[j]+slack)
+	}
 }

@@ -11,7 +11,7 @@ import (
 const (
 	// directSize is the number of entries, rows and columns up to which an LP is solved on the caller's goroutine.
 	// Simplex on such a program looks at its context every few milliseconds.
-	directSize = 100_000
+	directSize = 20_000
 	// grace is how long an engine has to return after its context ends, before it is abandoned.
 	grace = 40 * time.Millisecond
 	// progressInterval is the time between reports on a MIP.

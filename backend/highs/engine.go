@@ -54,7 +54,6 @@ type engine struct {
 	careful  bool
 	entries  int
 	x, duals []float64 // one for each column and row
-	lpState
 }
 
 func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
@@ -84,25 +83,13 @@ func (e *engine) Close() error {
 	return nil
 }
 
-func (e *engine) SetCosts(columns []int32, cost []float64) error {
-	e.lostDual = true
-	return e.Highs.SetCosts(columns, cost)
-}
-
-func (e *engine) SetBounds(columns []int32, lower, upper []float64) error {
-	e.lostPrimal = true
-	return e.Highs.SetBounds(columns, lower, upper)
-}
-
 func (e *engine) AddRows(rows *backend.Rows) error {
-	e.lostPrimal = true
 	e.entries += len(rows.Index)
 	e.duals = slices.Grow(e.duals, rows.Len())[:len(e.duals)+rows.Len()]
 	return e.Highs.AddRows(rows.Lower, rows.Upper, cgo.Vectors(rows.Sparse))
 }
 
 func (e *engine) AddColumns(columns *backend.Columns) error {
-	e.lostDual = true
 	e.entries += len(columns.Index)
 	e.x = slices.Grow(e.x, columns.Len())[:len(e.x)+columns.Len()]
 	return e.Highs.AddColumns(columns.Cost, columns.Lower, columns.Upper, cgo.Vectors(columns.Sparse))

@@ -15,12 +15,8 @@ const (
 	primalSimplex = 4
 )
 
-// lpState says what the changes since the last solve have done to its basis.
-type lpState struct {
-	warm                 bool
-	lostPrimal, lostDual bool // feasibility
-}
-
+// solveLP runs the dual simplex method without presolve, which doubles the time of a small LP and would lose the duals
+// of an early stop. A careful engine takes the other method.
 func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
 	cutoff := math.Inf(1)
 	if limits.Cutoff != nil {
@@ -34,6 +30,5 @@ func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.So
 		strategy = primalSimplex
 	}
 	e.setInt("simplex_strategy", strategy)
-	e.lpState = lpState{warm: true}
 	return e.run(ctx)
 }
