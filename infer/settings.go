@@ -15,6 +15,7 @@ type Method string
 const (
 	Auto   Method = "auto"    // the fastest route to a proof, or to a certified gap
 	Exact  Method = "exact"   // branch and price on the star LP
+	Dual   Method = "dual"    // block ascent and local search, in Go alone
 	MILP   Method = "milp"    // the printed LP-M with integer variables, on the backend's MIP solver
 	LPW    Method = "lp-w"    // relaxation (3) of Wang et al.
 	LPM    Method = "lp-m"    // relaxation (6) of Wang et al.

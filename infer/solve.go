@@ -1,19 +1,63 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"runtime"
+	"time"
 
 	"mrfopt/mrf"
 )
 
-// Methods lists every method.
-func Methods() []Method { return []Method{Auto, Exact, MILP, LPW, LPM, LPStar} }
+// Solve validates p and runs the method on it. Reaching the time limit, or the end of ctx, is not an error: the result
+// has the best answer and bound so far. With an error, the result has the status mrf.Failed.
+func Solve(ctx context.Context, p *mrf.Problem, settings Settings) (mrf.Result, error) {
+	j := &job{Settings: settings.withDefaults(), problem: p, began: time.Now()}
+	result := mrf.Result{
+		ID: p.ID, NumericID: p.NumericID, Energy: math.Inf(1), LowerBound: math.Inf(-1), Gap: math.Inf(1),
+	}
+	err := j.solve(ctx, &result)
+	if err != nil {
+		result.Status, result.Stop, result.Error = mrf.Failed, mrf.Errored, err.Error()
+	}
+	result.Method, result.Backend, result.Elapsed = string(j.Method), "none", time.Since(j.began)
+	if j.used != nil {
+		result.Backend = j.used.Name()
+	}
+	return result, err
+}
 
-// Check reports whether the settings can work on any problem.
-func (s Settings) Check() error { return nil }
+func (s Settings) withDefaults() Settings {
+	s.Method = cmp.Or(s.Method, Auto)
+	s.TimeLimit = cmp.Or(s.TimeLimit, DefaultTimeLimit)
+	s.MemoryLimit = cmp.Or(s.MemoryLimit, DefaultMemoryLimit)
+	if s.Workers == 0 {
+		s.Workers = runtime.GOMAXPROCS(0)
+	}
+	return s
+}
 
-// Solve validates p and runs the method on it. With an error, the result has status mrf.Failed.
-func Solve(context.Context, *mrf.Problem, Settings) (mrf.Result, error) {
-	return mrf.Result{Status: mrf.Failed, Stop: mrf.Errored}, errors.New("no method is built")
+func (j *job) solve(ctx context.Context, result *mrf.Result) error {
+	if err := j.Check(); err != nil {
+		return err
+	}
+	if err := j.problem.Validate(); err != nil {
+		return err
+	}
+	if j.TimeLimit != NoTimeLimit {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, j.began.Add(j.TimeLimit))
+		defer cancel()
+	}
+	method, _ := find(j.Method)
+	found, err := method.run(ctx, j)
+	if err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		found, err = outcome{bound: math.Inf(-1)}, nil
+	}
+	if err != nil {
+		return err
+	}
+	return j.conclude(ctx, found, result)
 }

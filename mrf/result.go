@@ -46,12 +46,13 @@ type Result struct {
 	Energy float64
 	// LowerBound is at most the optimum. It is -Inf when the method gives none, and +Inf for an infeasible problem.
 	LowerBound float64
-	// Gap is (Energy − LowerBound) / |Energy|, or +Inf when either is missing. An energy nearer to zero than the
-	// problem's smallest non-zero cost is replaced by that cost in the denominator.
+	// Gap is the relative gap of Problem.Gap. It is +Inf when the energy or the bound is missing.
 	Gap float64
 	// Method is the method that ran, and Backend the backend it used, or "none".
 	Method, Backend string
 	Elapsed         time.Duration
+	// Program is the size of the largest program given to the backend.
+	Program Size
 	// Error is the cause when the status is Failed.
 	Error string
 }

@@ -1,0 +1,59 @@
+package infer
+
+import (
+	"context"
+	"sync"
+
+	"mrfopt/backend"
+	"mrfopt/infer/internal/starsolve"
+)
+
+// solveAuto is exact where an LP is at hand and small enough, and dual elsewhere. It reports itself as the one it was.
+func solveAuto(ctx context.Context, j *job) (outcome, error) {
+	found, err := j.solveStars(ctx, starsolve.Options{Backend: j.optionalLP()})
+	if j.Method = Exact; j.used == nil && found.slack != nil && *found.slack != 0 {
+		j.Method = Dual
+	}
+	return found, err
+}
+
+func solveExact(ctx context.Context, j *job) (outcome, error) {
+	return j.solveStars(ctx, starsolve.Options{Backend: j.optionalLP(), Prove: true})
+}
+
+func solveDual(ctx context.Context, j *job) (outcome, error) {
+	return j.solveStars(ctx, starsolve.Options{})
+}
+
+// optionalLP returns a function that loads an LP backend when first called, or gives nil if there is none.
+func (j *job) optionalLP() func() backend.Backend {
+	return sync.OnceValue(func() backend.Backend {
+		if lp, err := j.backend(backend.LP); err == nil {
+			return lp
+		}
+		return nil
+	})
+}
+
+func (j *job) solveStars(ctx context.Context, options starsolve.Options) (outcome, error) {
+	if options.Backend != nil && j.Backend != nil {
+		options.AlwaysLP = options.Backend() != nil
+	}
+	options.Gap, options.Workers, options.MemoryLimit = j.Gap, j.Workers, j.MemoryLimit
+	if j.Progress != nil {
+		options.Report = j.report
+	}
+	return fromStars(starsolve.Solve(ctx, j.problem, options))
+}
+
+func solveLPStar(ctx context.Context, j *job) (outcome, error) {
+	lp, err := j.backend(backend.LP)
+	if err != nil {
+		return outcome{}, err
+	}
+	return fromStars(starsolve.Relax(ctx, j.problem, lp, j.Workers))
+}
+
+func fromStars(found starsolve.Outcome, err error) (outcome, error) {
+	return outcome{solution: found.Solution, bound: found.Bound, slack: &found.Slack, stop: found.Stop, program: found.Program}, err
+}

@@ -1,0 +1,66 @@
+package infer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"mrfopt/backend"
+	"mrfopt/mrf"
+)
+
+// job is one solve: a valid problem, and settings with their defaults filled in.
+type job struct {
+	Settings
+	problem *mrf.Problem
+	began   time.Time
+	// used is the backend that the result names.
+	used backend.Backend
+}
+
+// report passes an improvement on to Settings.Progress.
+func (j *job) report(energy, bound float64) {
+	if j.Progress != nil {
+		j.Progress(Progress{time.Since(j.began), energy, bound, j.problem.Gap(energy, bound)})
+	}
+}
+
+// backend returns the backend for programs of the class, and records it for the result.
+func (j *job) backend(class backend.Class) (backend.Backend, error) {
+	chosen, err := j.choose(class)
+	if err == nil {
+		j.used = chosen
+	}
+	return chosen, err
+}
+
+// choose returns the named backend, or else the first candidate that solves the class and loads.
+func (s Settings) choose(class backend.Class) (backend.Backend, error) {
+	var able []string
+	var failures []error
+	for _, candidate := range s.Candidates {
+		if !candidate.Classes().Has(class) {
+			continue
+		}
+		able = append(able, candidate.Name())
+		if s.Backend == nil {
+			_, err := candidate.Load()
+			if err == nil {
+				return candidate, nil
+			}
+			failures = append(failures, err)
+		}
+	}
+	switch {
+	case s.Backend == nil:
+		return nil, fmt.Errorf("method %s needs a backend that solves %v (method %s needs none): %w",
+			s.Method, class, Dual, cmp.Or(errors.Join(failures...), backend.ErrUnavailable))
+	case !s.Backend.Classes().Has(class):
+		return nil, fmt.Errorf("%w: method %s needs %v, which backend %s does not solve; use %s",
+			backend.ErrUnsupported, s.Method, class, s.Backend.Name(), cmp.Or(strings.Join(able, " or "), "another"))
+	}
+	_, err := s.Backend.Load()
+	return s.Backend, err
+}

@@ -1,0 +1,62 @@
+package infer
+
+import (
+	"context"
+	"fmt"
+
+	"mrfopt/backend"
+)
+
+// method is a row of the table of methods.
+type method struct {
+	name Method
+	// needs is what a backend must solve for the method to run at all; uses, what it must solve if one is named.
+	needs, uses backend.Class
+	run         func(context.Context, *job) (outcome, error)
+}
+
+var methods = []method{
+	{name: Auto, run: solveAuto},
+	{name: Exact, uses: backend.LP, run: solveExact},
+	{name: Dual, run: solveDual},
+	{name: MILP, needs: backend.MIP, run: solveMILP},
+	{name: LPW, needs: backend.LP, run: solveLPW},
+	{name: LPM, needs: backend.LP, run: solveLPM},
+	{name: LPStar, needs: backend.LP, run: solveLPStar},
+}
+
+// Methods lists every method.
+func Methods() []Method {
+	names := make([]Method, len(methods))
+	for k, m := range methods {
+		names[k] = m.name
+	}
+	return names
+}
+
+func find(name Method) (method, error) {
+	for _, m := range methods {
+		if m.name == name {
+			return m, nil
+		}
+	}
+	return method{}, fmt.Errorf("unknown method %q; the methods are %v", name, Methods())
+}
+
+// Check reports why the settings cannot work on any problem, if so. It loads the backend that the method needs.
+func (s Settings) Check() error {
+	s = s.withDefaults()
+	m, err := find(s.Method)
+	switch {
+	case err != nil:
+	case s.TimeLimit < 0:
+		err = fmt.Errorf("the time limit %v is negative", s.TimeLimit)
+	case !(s.Gap >= 0):
+		err = fmt.Errorf("the gap is %g; it must be 0 or more", s.Gap)
+	case s.Workers < 0 || s.MemoryLimit < 0:
+		err = fmt.Errorf("%d workers and %d bytes of memory: neither may be negative", s.Workers, s.MemoryLimit)
+	case m.needs != 0 || s.Backend != nil:
+		_, err = s.choose(m.needs | m.uses)
+	}
+	return err
+}

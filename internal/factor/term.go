@@ -1,0 +1,167 @@
+// Package factor gives fixed pairs and factors one form, with the operations that bounds and searches need.
+package factor
+
+import (
+	"math"
+
+	"mrfopt/internal/soft"
+	"mrfopt/mrf"
+)
+
+// Term is a cost that is always paid: a weighted table whose last node changes fastest, or a Pⁿ Potts cost.
+type Term struct {
+	Scope []int
+	// Sizes has the label count of each node of Scope.
+	Sizes  []int
+	Table  []float64
+	Weight float64
+	Potts  *mrf.Potts
+}
+
+// Terms returns the fixed pairs of p, then its factors. They share the problem's tables.
+func Terms(p *mrf.Problem) []Term {
+	var terms []Term
+	for e := range p.Pairs {
+		if pair := &p.Pairs[e]; pair.Fixed {
+			table := pair.Cost.Table
+			both := []int{pair.I, pair.J, table.Rows, table.Cols}
+			terms = append(terms, Term{Scope: both[:2:2], Sizes: both[2:], Table: table.Cost, Weight: pair.Cost.Weight})
+		}
+	}
+	for _, f := range p.Factors {
+		sizes := make([]int, len(f.Scope))
+		for k, i := range f.Scope {
+			sizes[k] = len(p.Unary[i])
+		}
+		terms = append(terms, Term{Scope: f.Scope, Sizes: sizes, Table: f.Cost, Weight: 1, Potts: f.Potts})
+	}
+	return terms
+}
+
+// Entry returns the weighted cost at a position of the table.
+func (t *Term) Entry(index int) float64 { return mrf.Weigh(t.Weight, t.Table[index]) }
+
+// At returns the cost under labels, which has an entry for every node.
+func (t *Term) At(labels []int) float64 {
+	if t.Potts != nil {
+		return t.Potts.At(t.Scope, labels)
+	}
+	index := 0
+	for k, i := range t.Scope {
+		index = index*t.Sizes[k] + labels[i]
+	}
+	return t.Entry(index)
+}
+
+// Costs yields each cost that the term stores.
+func (t *Term) Costs(yield func(float64) bool) {
+	if t.Potts != nil {
+		for _, cost := range t.Potts.Uniform {
+			if !yield(cost) {
+				return
+			}
+		}
+		yield(t.Potts.Mixed)
+		return
+	}
+	for index := range t.Table {
+		if !yield(t.Entry(index)) {
+			return
+		}
+	}
+}
+
+// Offset returns the number of labels of the first k nodes of the scope.
+func (t *Term) Offset(k int) int {
+	if t.Potts != nil {
+		return k * len(t.Potts.Uniform)
+	}
+	offset := 0
+	for _, size := range t.Sizes[:k] {
+		offset += size
+	}
+	return offset
+}
+
+// Marginal sets out[a] to the least value of θ(x) + Σ_{l≠k} price_l(x_l) over the labellings x with x_k = a, or to
+// +Inf. The prices, which may be +Inf, stand node after node. The kernel smooths the minimum over a table.
+func (t *Term) Marginal(k int, price []float64, kernel soft.Kernel, out []float64) {
+	out = out[:t.Sizes[k]]
+	if t.Potts != nil {
+		t.pottsMarginal(k, price, out)
+		return
+	}
+	for a := range out {
+		out[a] = soft.Far
+	}
+	walk := tableWalk{t, k, kernel, out}
+	walk.visit(0, 0, 0, 0, price)
+	for a := range out {
+		if out[a] >= soft.Far/2 {
+			out[a] = math.Inf(1)
+		}
+	}
+}
+
+type tableWalk struct {
+	*Term
+	target int
+	kernel soft.Kernel
+	out    []float64
+}
+
+// visit extends a labelling of the first depth nodes, which has the given table index, target label and price.
+func (w *tableWalk) visit(depth, index, label int, paid float64, price []float64) {
+	size := w.Sizes[depth]
+	index *= size
+	for a, extra := range price[:size] {
+		if depth == w.target {
+			label, extra = a, 0
+		}
+		switch {
+		case extra > soft.Far:
+		case depth+1 < len(w.Sizes):
+			w.visit(depth+1, index+a, label, paid+extra, price[size:])
+		default:
+			w.out[label] = w.kernel.Min(w.out[label], paid+extra+w.Entry(index+a))
+		}
+	}
+}
+
+// pottsMarginal compares the uniform labelling with the best mixed one. If the other nodes all prefer label a, the
+// best mixed labelling with x_k = a moves the one that loses least to its second choice.
+func (t *Term) pottsMarginal(k int, price, out []float64) {
+	const disagree, unseen = -1, -2
+	copy(out, t.Potts.Uniform)
+	free, regret, favourite := t.Potts.Mixed, math.Inf(1), unseen
+	for l := range t.Scope {
+		if l == k {
+			continue
+		}
+		own := price[l*len(out):][:len(out)]
+		best, second, choice := math.Inf(1), math.Inf(1), 0
+		for a, cost := range own {
+			out[a] += cost
+			if cost < best {
+				best, second, choice = cost, best, a
+			} else {
+				second = min(second, cost)
+			}
+		}
+		free += best
+		if second < soft.Far {
+			regret = min(regret, second-best)
+		}
+		if favourite != unseen && favourite != choice {
+			choice = disagree
+		}
+		favourite = choice
+	}
+	for a := range out {
+		if favourite == a || favourite == unseen {
+			out[a] = min(out[a], free+regret)
+		} else {
+			out[a] = min(out[a], free)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+// Package mrftest has random tiny problems, and an enumeration that shares no code with the solvers.
+package mrftest
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"mrfopt/mrf"
+)
+
+// Shape says what a random problem may contain.
+type Shape struct {
+	// Nodes and Labels are upper limits.
+	Nodes, Labels int
+	// Optional and Fixed allow those kinds of pair, and Factors allows tables and Pⁿ Potts costs of arity 1 to 4.
+	Optional, Fixed, Factors bool
+}
+
+// sampler draws the costs of one problem.
+type sampler struct {
+	*rand.Rand
+	scale, forbidden, huge float64
+	whole                  bool
+}
+
+// Random returns the problem with this seed. Label counts, degree limits, ties, infinite and huge costs, shared tables
+// and the scale of the costs, from 1e-9 to 1e12, all vary with the seed.
+func Random(seed uint64, shape Shape) *mrf.Problem {
+	s := sampler{Rand: rand.New(rand.NewPCG(seed, 1))}
+	s.scale, s.whole = []float64{1, 1, 1, 0.1, 1e-9, 1e-4, 1e6, 1e12}[s.IntN(8)], s.IntN(3) == 0
+	s.forbidden, s.huge = []float64{0, 0, 0.05, 0.25}[s.IntN(4)], []float64{0, 0, 0, 0.15}[s.IntN(4)]
+	p := &mrf.Problem{ID: fmt.Sprint("seed-", seed)}
+	n, labels, ragged := max(1+s.IntN(shape.Nodes), 1+s.IntN(shape.Nodes)), shape.Labels-s.IntN(2), s.IntN(2) == 0
+	for range n {
+		size := max(labels, 1)
+		if ragged {
+			size = 1 + s.IntN(shape.Labels)
+		}
+		p.Unary = append(p.Unary, s.costs(size))
+		p.MaxDegree = append(p.MaxDegree, s.IntN(n+1))
+	}
+	if s.IntN(2) == 0 {
+		p.MaxDegree = []int{s.IntN(4)}
+	}
+	s.addPairs(p, shape)
+	if shape.Factors {
+		for range s.IntN(4) {
+			s.addFactor(p)
+		}
+	}
+	return p
+}
+
+func (s sampler) cost() float64 {
+	switch u := s.Float64(); {
+	case u < s.forbidden:
+		return math.Inf(1)
+	case u < s.forbidden+s.huge:
+		return 1e9 * s.scale
+	case s.whole:
+		return float64(s.IntN(5)-2) * s.scale
+	}
+	return (2*s.Float64() - 1) * s.scale
+}
+
+func (s sampler) costs(n int) []float64 {
+	costs := make([]float64, n)
+	for k := range costs {
+		costs[k] = s.cost()
+	}
+	return costs
+}
+
+func (s sampler) addPairs(p *mrf.Problem, shape Shape) {
+	density, fixed := []float64{0.4, 0.8, 1}[s.IntN(3)], 0.0
+	switch {
+	case !shape.Optional && !shape.Fixed:
+		return
+	case !shape.Optional:
+		fixed = 1
+	case shape.Fixed:
+		fixed = []float64{0, 0, 0.2, 0.6}[s.IntN(4)]
+	}
+	share := s.IntN(2) == 0
+	tables := map[[2]int]*mrf.Table{}
+	for high := range p.Unary {
+		for low := range high {
+			if s.Float64() >= density {
+				continue
+			}
+			pair := mrf.Pair{I: low, J: high, Fixed: s.Float64() < fixed}
+			if s.IntN(2) == 0 {
+				pair.I, pair.J = high, low
+			}
+			size := [2]int{len(p.Unary[pair.I]), len(p.Unary[pair.J])}
+			if !share || tables[size] == nil {
+				tables[size] = &mrf.Table{Rows: size[0], Cols: size[1], Cost: s.costs(size[0] * size[1])}
+			}
+			weight := []float64{1, 1, 2, 0.5, 0, -1}[s.IntN(6)]
+			if s.forbidden > 0 || s.huge > 0 {
+				weight = math.Abs(weight)
+			}
+			pair.Cost = tables[size].Times(weight)
+			p.Pairs = append(p.Pairs, pair)
+		}
+	}
+}
+
+func (s sampler) addFactor(p *mrf.Problem) {
+	scope := s.Perm(len(p.Unary))
+	scope = scope[:1+s.IntN(min(4, len(scope)))]
+	entries, labels, alike := 1, len(p.Unary[scope[0]]), true
+	for _, i := range scope {
+		entries *= len(p.Unary[i])
+		alike = alike && len(p.Unary[i]) == labels
+	}
+	if alike && s.IntN(2) == 0 {
+		p.Factors = append(p.Factors, mrf.Factor{Scope: scope, Potts: &mrf.Potts{Uniform: s.costs(labels), Mixed: s.cost()}})
+	} else {
+		p.Factors = append(p.Factors, mrf.Factor{Scope: scope, Cost: s.costs(entries)})
+	}
+}
