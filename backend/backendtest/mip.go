@@ -83,7 +83,7 @@ func testCancelMIP(t *testing.T, b backend.Backend) {
 	p := knapsacks(300, 20)
 	session := open(t, b, p)
 	// A backend need not report progress, so the timeout ends its solve.
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
 	reported := inf
 	s, err := session.Solve(ctx, backend.Limits{Progress: func(objective, bound float64) {
