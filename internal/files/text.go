@@ -13,15 +13,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// A record of gzip input may expand to FreeExpansion bytes plus MaxExpansion times its compressed size.
-// Real problems expand 3 to 30 times.
+// A record of gzip input may expand to FreeExpansion bytes or MaxExpansion times its compressed size, whichever is more.
 const (
 	FreeExpansion = 32 << 20
 	MaxExpansion  = 100
 )
 
 // ErrExpansion reports a compression bomb.
-var ErrExpansion = fmt.Errorf("the gzip data expands more than %d times past its first %d MiB; if it is genuine, unpack it first",
+var ErrExpansion = fmt.Errorf("the gzip data expands more than %d times, to over %d MiB; if it is genuine, unpack it first",
 	MaxExpansion, FreeExpansion>>20)
 
 const bufferSize = 64 << 10
@@ -46,7 +45,7 @@ func (t *Text) Read(p []byte) (int, error) {
 	if t.decoded == nil && t.err == nil {
 		t.decoded, t.err = decode(t.raw)
 	}
-	if t.produced > FreeExpansion+MaxExpansion*(t.raw.Count.Load()-t.marked) {
+	if t.produced > max(FreeExpansion, MaxExpansion*(t.raw.Count.Load()-t.marked)) {
 		t.err = ErrExpansion
 	}
 	n := 0

@@ -40,6 +40,9 @@ func (d *decoder) factor() error {
 	if len(f.Scope) == 0 {
 		return under("scope", faultf("a factor needs at least one node"))
 	}
+	if (f.Cost == nil) == (f.Potts == nil) {
+		return faultf("a factor needs exactly one of cost and potts")
+	}
 	d.problem.Factors = append(d.problem.Factors, f)
 	return nil
 }

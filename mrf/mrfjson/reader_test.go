@@ -175,7 +175,8 @@ func TestALineCutAnywhereSparesTheNext(t *testing.T) {
 func TestLinesInPrettyFiles(t *testing.T) {
 	for _, c := range [][2]string{{`"i":2`, `"i":77`}, {`"i":2`, `"i":77.5`}, {`[0.5,-1]`, `[0.5,77e200]`}, {`"mixed"`, `"m77"`}, {`0.4`, `77`}} {
 		text := "\n" + strings.Replace(indented(edited(c[0], c[1]), " "), " 77\n", " 77x\n", 1)
-		want := fmt.Sprintf("line %d:", 1+strings.Count(text[:strings.Index(text, "77")], "\n"))
+		before, _, _ := strings.Cut(text, "77")
+		want := fmt.Sprintf("line %d:", 1+strings.Count(before, "\n"))
 		for _, size := range []int{0, 100, pieceSize} {
 			if _, faults := readAll(strings.NewReader(text), size); len(faults) != 1 || !strings.Contains(faults[0].Error(), want) {
 				t.Errorf("%s in pieces of %d: got %v, want %s", c[1], size, faults, want)
@@ -188,6 +189,7 @@ func TestFaultsOfTheStream(t *testing.T) {
 	for want, text := range map[string]string{
 		"expands more than":       zipped(`{"unary":[[` + strings.Repeat("0,", 32<<20)),
 		"gzip data is cut off":    zipped(sample)[:100],
+		`found "x`:                "x" + strings.Repeat("\n ", 1e6),
 		"binary data":             "PK\x03\x04\x00\n\x00\n",
 		"closing ] is missing":    "[" + sample,
 		`JSON object, found "a,b`: "a,b\n" + sample,

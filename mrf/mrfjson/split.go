@@ -138,7 +138,11 @@ func (s *splitter) stray() (piece, error) {
 		case c == 0:
 			return piece{}, errors.New("this is binary data, not JSON text")
 		case c == '\n':
-			if !slices.Contains([]byte(" \t}]"), s.peek(1)) || s.sees(s.pastSpace(1), "{") {
+			next := 1
+			for s.peek(next) == ' ' || s.peek(next) == '\t' {
+				next++
+			}
+			if c := s.peek(next); c == '{' || next == 1 && c != '}' && c != ']' {
 				return p, nil
 			}
 			s.line++
