@@ -20,8 +20,11 @@ func Compressed(path string) bool { return strings.EqualFold(filepath.Ext(path),
 // Ext returns the extension of path in lower case, ignoring a final ".gz".
 func Ext(path string) string { return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) }
 
-// Special reports whether path exists and is no regular file: a device or a pipe, say, which cannot be replaced.
+// Special reports whether path cannot be replaced: it is no regular file, or it names an open descriptor.
 func Special(path string) bool {
+	if strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") {
+		return true
+	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
@@ -38,7 +41,7 @@ func Target(path string) string {
 // After any failure an earlier file is as it was. A Special file is written in place.
 func Write(path string, write func(io.Writer) error) error {
 	if Special(path) {
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return err
 		}
