@@ -4,7 +4,8 @@
 //
 //	Σ_a μ_i(a) = 1,   Σ_b λ_e(a,b) ≤ μ_i(a) (a pair row),   Σ_e Σ_b λ_e(a,b) ≤ h_i μ_i(a) (a star row).
 //
-// A pair or star row is made with its first column. No column has an upper bound, so no other duals arise.
+// A pair or star row is made with its first column. Where μ_i(a) is 1, the bound λ ≤ 1 does the pair row's work at no
+// cost to the simplex method, so a pair row stays out of the program until a point violates it.
 package master
 
 import (
@@ -28,7 +29,7 @@ var inf = math.Inf(1)
 type row struct {
 	node, slot int32
 	weight     float64
-	// position is the row's index in the program.
+	// position is the row's index in the program, or none.
 	position int32
 	cuts     []*cut
 }
@@ -45,6 +46,9 @@ type Master struct {
 	unit scale.Unit
 	// perNode replaces a node's star rows by their sum with μ at 1, which gives LP-M.
 	perNode bool
+
+	// top is the upper bound of a λ: 1 if pair rows start outside the program, else +Inf.
+	top float64
 
 	rows    []row
 	columns []column
@@ -63,7 +67,7 @@ type Master struct {
 // New returns the master on the given columns, and its program with costs in the given unit.
 // It takes over the dual's multipliers and cuts.
 func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *backend.Program) {
-	m := &Master{dual: dual, unit: unit, present: map[uint64]bool{}}
+	m := &Master{dual: dual, unit: unit, present: map[uint64]bool{}, top: 1}
 	program := m.program(m.unseen(columns))
 	for k, cost := range program.Cost {
 		program.Cost[k] = unit.Down(cost)
@@ -76,7 +80,7 @@ func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *bac
 // Whole returns the star LP of the model with all its columns or, if perNode is set, the compact LP-M.
 // The μ come first, by slot. The program is incomplete if ctx ends.
 func Whole(ctx context.Context, model *star.Model, perNode bool) *backend.Program {
-	m := &Master{dual: star.NewDual(model, 1), perNode: perNode}
+	m := &Master{dual: star.NewDual(model, 1), perNode: perNode, top: inf}
 	m.dual.ActivateAll()
 	return m.program(func(yield func(star.Column) bool) {
 		for e := 0; e < len(model.Edges) && ctx.Err() == nil; e++ {
@@ -175,13 +179,13 @@ func (m *Master) extend(columns iter.Seq[star.Column]) (*backend.Rows, *backend.
 		}
 		own := m.rowsOf(c.Edge, c.Labels)
 		for _, r := range own {
-			if r != none {
+			if r != none && m.rows[r].position != none {
 				added.Put(m.rows[r].position, 1)
 			}
 		}
 		m.eachCut(own, func(c *cut, coefficient float64) { added.Put(c.position, coefficient) })
 		added.Finish()
-		added.AddVariable(edge.Cost(int(c.Labels[0]), int(c.Labels[1])), 0, inf)
+		added.AddVariable(edge.Cost(int(c.Labels[0]), int(c.Labels[1])), 0, m.top)
 		m.columns = append(m.columns, column{c, own})
 	}
 	return rows, added
@@ -192,28 +196,66 @@ func (m *Master) makeRows(out *backend.Rows, c star.Column, side int32) {
 	d := m.dual
 	i, a := d.Edges[c.Edge].End(side), int32(c.Labels[side])
 	slot, h := d.First[i]+a, float64(d.Degree[i])
-	add := func(weight, upper float64) int32 {
-		if weight != 0 {
-			out.Put(slot, -weight)
+	add := func(weight, upper float64, lazy bool) int32 {
+		own := row{node: i, slot: slot, weight: weight, position: none}
+		if !lazy {
+			if weight != 0 {
+				out.Put(slot, -weight)
+			}
+			out.Add(-inf, upper)
+			own.position = m.rowCount
+			m.rowCount++
 		}
-		out.Add(-inf, upper)
-		m.rows = append(m.rows, row{node: i, slot: slot, weight: weight, position: m.rowCount})
-		m.rowCount++
+		m.rows = append(m.rows, own)
 		return int32(len(m.rows) - 1)
 	}
 	if pair := &m.pairRow[d.Place(c.Edge, side)+a]; *pair == none && (h > 1 || m.perNode) {
-		*pair = add(1, 0)
+		*pair = add(1, 0, m.top == 1)
 	}
 	switch {
 	case m.starRow[slot] != none:
 	case m.perNode:
-		degreeRow := add(0, h)
+		degreeRow := add(0, h, false)
 		for s := d.First[i]; s < d.First[i+1]; s++ {
 			m.starRow[s] = degreeRow
 		}
 	default:
-		m.starRow[slot] = add(h, 0)
+		m.starRow[slot] = add(h, 0, false)
 	}
+}
+
+// Violated returns the pair rows that are outside the program and that the point x violates, as rows to append.
+func (m *Master) Violated(x []float64) *backend.Rows {
+	load := make([]float64, len(m.rows))
+	for k, value := range x[m.firstLambda:] {
+		for _, r := range m.columns[k].rows[2:] {
+			if r != none {
+				load[r] += value
+			}
+		}
+	}
+	first := m.rowCount
+	var entries []backend.Sparse
+	for r := range m.rows {
+		if own := &m.rows[r]; own.position == none && load[r] > x[own.slot]+Integral/10 {
+			own.position = m.rowCount
+			m.rowCount++
+			entries = append(entries, backend.Sparse{Index: []int32{own.slot}, Value: []float64{-1}})
+		}
+	}
+	for k := 0; k < len(m.columns) && entries != nil; k++ {
+		for _, r := range m.columns[k].rows[2:] {
+			if r != none && m.rows[r].position >= first {
+				entries[m.rows[r].position-first].Put(m.firstLambda+int32(k), 1)
+			}
+		}
+	}
+	rows := new(backend.Rows)
+	for _, own := range entries {
+		rows.Index, rows.Value = append(rows.Index, own.Index...), append(rows.Value, own.Value...)
+		rows.Add(-inf, 0)
+	}
+	return rows
 }
 
 // rowsOf returns the existing rows in which an edge under two labels belongs.
@@ -257,9 +299,9 @@ func (m *Master) Bounds() (columns []int32, lower, upper []float64) {
 		case d.State[c.Edge] == star.Off || d.Cost[m.rows[c.rows[0]].slot]+d.Cost[m.rows[c.rows[1]].slot] == inf:
 			set(index, 0, 0)
 		case d.State[c.Edge] == star.Forced:
-			set(index, 1, inf)
+			set(index, 1, m.top)
 		default:
-			set(index, 0, inf)
+			set(index, 0, m.top)
 		}
 	}
 	return columns, lower, upper
@@ -276,7 +318,7 @@ func (m *Master) ReadDuals(duals []float64) {
 		return 0
 	}
 	price := func(r int32) float64 {
-		if r == none {
+		if r == none || m.rows[r].position == none {
 			return 0
 		}
 		return max(negated(m.rows[r].position), 0)

@@ -47,7 +47,7 @@ func (t *task) newDual() {
 
 // finish works on an open task until it is closed or exhausted, or ctx ends.
 func (t *task) finish(ctx context.Context) error {
-	if lp := t.backend(); lp != nil && t.Nodes() <= proofNodes {
+	if lp := t.backend(); lp != nil && t.Nodes() <= proofNodes && tune("NOLP", 0) == 0 {
 		return t.branchAndPrice(ctx, lp)
 	}
 	t.anneal(ctx, slowSchedule)

@@ -89,6 +89,7 @@ func (r *relaxation) solve(ctx context.Context, cutoff float64) (best, last floa
 	limits := r.limits(cutoff)
 	for {
 		solution, err := r.session.Solve(ctx, limits)
+		if tune("VV", 0) > 0 { r.logf("   solve %v %.4f %v", solution.Stop, r.unit.Up(solution.Objective)+r.offset, r.master.Size()) }
 		if err != nil {
 			return best, best, err
 		}
@@ -107,7 +108,7 @@ func (r *relaxation) solve(ctx context.Context, cutoff float64) (best, last floa
 		if best >= cutoff || ctx.Err() != nil {
 			return best, last, nil
 		}
-		added, err := r.add(wanted)
+		added, err := r.add(solution.X, wanted)
 		switch {
 		case err != nil:
 			return best, last, err
@@ -138,9 +139,19 @@ func (r *relaxation) offerViolated(c star.Column) {
 	}
 }
 
-func (r *relaxation) add(wanted []star.Column) (bool, error) {
+// add appends the rows that x violates and the wanted columns, and reports whether there were any.
+func (r *relaxation) add(x []float64, wanted []star.Column) (bool, error) {
+	added := len(wanted) > 0
+	if len(x) == r.master.Size().Columns {
+		if rows := r.master.Violated(x); rows.Len() > 0 {
+			if err := r.session.AddRows(rows); err != nil {
+				return false, err
+			}
+			added = true
+		}
+	}
 	if len(wanted) == 0 {
-		return false, nil
+		return added, nil
 	}
 	rows, columns := r.master.Add(wanted)
 	if err := r.session.AddRows(rows); err != nil {

@@ -26,6 +26,7 @@ func (t *task) search(ctx context.Context, budget int) {
 	if s.explore(ctx, true) {
 		t.raise(inf)
 	}
+	t.logf("search steps %d", budget-s.budget)
 }
 
 // explore reports whether it has settled all that the dual's labels allow.
