@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -14,12 +15,16 @@ import (
 	"mrfopt/internal/files"
 )
 
-// formats maps a file's extension, without ".gz", to its reader. Other files and standard input are JSON.
+// formats maps a file's extension, without ".gz", to its reader. Other files and standard input go to readAny.
 // A reader gets the bytes as they are stored, and the file's path.
-var formats = map[string]func(r io.Reader, path string) batch.Source{
-	".json":  batch.JSON,
-	".jsonl": batch.JSON,
+var formats = map[string]func(in *inputs, r io.Reader, path string) batch.Source{
+	".json":  (*inputs).readJSON,
+	".jsonl": (*inputs).readJSON,
+	".uai":   (*inputs).readUAI,
+	".lg":    (*inputs).readUAI,
 }
+
+func (*inputs) readJSON(r io.Reader, path string) batch.Source { return batch.JSON(r, path) }
 
 // standardStream stands for standard input or output in place of a path.
 const standardStream = "-"
@@ -30,11 +35,17 @@ type inputs struct {
 	infos []fs.FileInfo // nil for a standard input that is no file
 	stdin io.Reader
 	read  atomic.Int64 // bytes, over all files
+	// evidence is the value of --evidence, and note tells the user how an input was understood.
+	evidence string
+	note     func(...any)
 }
 
 // findInputs checks that the files exist, and opens none yet. No path means standard input.
 func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
-	in := &inputs{paths: paths, stdin: cmd.InOrStdin()}
+	in := &inputs{paths: paths, stdin: cmd.InOrStdin(), note: cmd.PrintErrln}
+	if flag := cmd.Flags().Lookup(evidenceFlag); flag != nil {
+		in.evidence = flag.Value.String()
+	}
 	if len(paths) == 0 {
 		if terminalWidth(in.stdin) > 0 {
 			return nil, usage(errors.New("no input: name a file of problems, or pipe them in"))
@@ -66,7 +77,7 @@ func (in *inputs) protect(outputs ...string) error {
 		if err != nil || !output.Mode().IsRegular() {
 			continue
 		}
-		for _, input := range in.infos {
+		for _, input := range slices.Concat(in.infos, in.evidenceInfos()) {
 			if os.SameFile(input, output) {
 				return usage(fmt.Errorf("%s is an input; choose another output", path))
 			}
@@ -109,10 +120,10 @@ func (in *inputs) readOne(path string, yield func(batch.Item, error) bool) bool 
 	}
 	read, known := formats[files.Ext(path)]
 	if !known {
-		read = batch.JSON
+		read = (*inputs).readAny
 	}
 	empty := true
-	for item, err := range read(files.Counting{Reader: r, Count: &in.read}, path) {
+	for item, err := range read(in, files.Counting{Reader: r, Count: &in.read}, path) {
 		if empty = false; !yield(item, err) {
 			return false
 		}

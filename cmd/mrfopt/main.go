@@ -19,6 +19,7 @@ import (
 var commands = []func() *cobra.Command{
 	solveCommand,
 	generateCommand,
+	convertCommand,
 	backendsCommand,
 }
 

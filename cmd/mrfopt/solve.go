@@ -19,6 +19,7 @@ type solveFlags struct {
 	solver       *solverFlags
 	jobs         int
 	output       string
+	solution     solutionFile
 	json, resume bool
 	shard        shard
 }
@@ -30,8 +31,10 @@ func solveCommand() *cobra.Command {
 		Short: "Find the best labels and graph of each problem",
 		Long: `Find the best labels and graph of each problem in the files, or on standard input.
 
-A file holds JSON problems: one a line, one after another, or in an array; gzip is
-unpacked. With --json or -o each problem gives one line of JSON, in input order.
+A file holds JSON problems: one a line, one after another, or in an array. NAME.uai
+and NAME.LG hold a UAI model, whose evidence is in NAME.uai.evid. gzip is unpacked.
+
+With --json or -o each problem gives one line of JSON, in input order.
 A bad problem gives an error, and the others are still solved. The time limit and
 Ctrl-C return the best answer so far, with its bound.
 
@@ -40,6 +43,7 @@ The smallest problem with a pair:
    "pairs": [{"i": 0, "j": 1, "cost": [[-2, 0], [0, -1]]}]}`,
 		Example: `  mrfopt solve examples/frames.jsonl
   mrfopt solve large.json.gz --gap 1% --time-limit 30s --json
+  mrfopt solve model.uai --solution model.uai.MPE
   mrfopt solve frames.jsonl --method lp-m --backend lpsolve
   mrfopt solve frames.jsonl --shard 2/8 -o part-2.jsonl --resume`,
 		RunE: f.run,
@@ -52,6 +56,8 @@ The smallest problem with a pair:
 	flags.BoolVar(&f.json, "json", false, "write the results to standard output, as JSON lines")
 	flags.BoolVar(&f.resume, "resume", false, "continue an unfinished run with the same -o, inputs and settings")
 	flags.Var(&f.shard, "shard", "solve only problems I, I+N, I+2N, ..., where I is 1 to N")
+	flags.StringVar(&f.solution.path, "solution", "", "also write the labels of a lone problem to this `file`, as a UAI solution")
+	addEvidenceFlag(cmd)
 	return cmd
 }
 
@@ -70,16 +76,25 @@ func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.solution.check(in, f.output); err != nil {
+		return err
+	}
 	// The collector runs when the heap has doubled, which for small problems is hundreds of times a second.
 	// This block, never touched and so never resident, spaces the runs out and does not matter to a large problem.
 	defer runtime.KeepAlive(make([]byte, 32<<20))
 
 	report := newReport(cmd, in)
-	options := batch.Options{Settings: settings, Jobs: f.jobs, Observe: report.observe}
+	options := batch.Options{Settings: settings, Jobs: f.jobs, Observe: func(o *batch.Outcome) {
+		report.observe(o)
+		f.solution.observe(o)
+	}}
 	if report.line.visible() {
 		options.Progress = report.progress
 	}
 	summary, err := f.solve(cmd, in, options, report)
+	if err == nil {
+		err = f.solution.write(cmd)
+	}
 	if err != nil {
 		return err
 	}

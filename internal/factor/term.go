@@ -3,6 +3,7 @@ package factor
 
 import (
 	"math"
+	"slices"
 
 	"mrfopt/internal/soft"
 	"mrfopt/mrf"
@@ -71,6 +72,28 @@ func (t *Term) Costs(yield func(float64) bool) {
 	}
 }
 
+// Labellings returns the number of labellings of the scope.
+func (t *Term) Labellings() float64 {
+	count := 1.0
+	for _, size := range t.Sizes {
+		count *= float64(size)
+	}
+	return count
+}
+
+// Expanded returns the term with a table in place of a Pⁿ Potts cost.
+func (t *Term) Expanded() Term {
+	if t.Potts == nil {
+		return *t
+	}
+	table := slices.Repeat([]float64{t.Potts.Mixed}, int(t.Labellings()))
+	diagonal := (len(table) - 1) / max(len(t.Potts.Uniform)-1, 1)
+	for a, cost := range t.Potts.Uniform {
+		table[a*diagonal] = cost
+	}
+	return Term{Scope: t.Scope, Sizes: t.Sizes, Table: table, Weight: 1}
+}
+
 // Offset returns the number of labels of the first k nodes of the scope.
 func (t *Term) Offset(k int) int {
 	if t.Potts != nil {
@@ -89,6 +112,10 @@ func (t *Term) Marginal(k int, price []float64, kernel soft.Kernel, out []float6
 	out = out[:t.Sizes[k]]
 	if t.Potts != nil {
 		t.pottsMarginal(k, price, out)
+		return
+	}
+	if kernel.Width == 0 && t.Weight != 0 {
+		t.plainMarginal(k, price, out)
 		return
 	}
 	for a := range out {

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/internal/files"
+	"mrfopt/mrf"
+	"mrfopt/mrf/mrfjson"
+	"mrfopt/mrf/uai"
+)
+
+// problemWriter writes problems in one format.
+type problemWriter struct {
+	write func(io.Writer, *mrf.Problem) error
+	lone  bool // a file holds one problem
+}
+
+// problemWriters maps a file's extension, without ".gz", to its writer.
+var problemWriters = map[string]problemWriter{
+	".json":  {write: mrfjson.Write},
+	".jsonl": {write: mrfjson.Write},
+	".uai":   {func(w io.Writer, p *mrf.Problem) error { return uai.Write(w, p, uai.Linear) }, true},
+	".lg":    {func(w io.Writer, p *mrf.Problem) error { return uai.Write(w, p, uai.Logarithmic) }, true},
+}
+
+func convertCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "convert [FILE|-]...",
+		Short: "Write problems in another format",
+		Long: `Write problems in the format that the name of the output implies: .json, .jsonl,
+.uai, or .LG for UAI with logarithms. Standard output gets JSON.
+
+Every labelling keeps its energy. Evidence becomes forbidden labels. A UAI file
+holds one problem, with no optional pair; .LG holds costs of any size.`,
+		Example: `  mrfopt convert model.uai -o model.json
+  mrfopt convert grid.json -o grid.LG.gz`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return convert(cmd, paths, output) },
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file`; .gz compresses")
+	addEvidenceFlag(cmd)
+	return cmd
+}
+
+func convert(cmd *cobra.Command, paths []string, output string) error {
+	writer, known := problemWriters[cmp.Or(files.Ext(output), ".json")]
+	if !known {
+		return usage(fmt.Errorf("%s: the name must end in .json, .jsonl, .uai or .LG, with or without .gz", output))
+	}
+	in, err := findInputs(cmd, paths)
+	if err != nil {
+		return err
+	}
+	if err := in.protect(output); err != nil {
+		return err
+	}
+	return writeOutput(cmd, output, func(w io.Writer) error {
+		written := false
+		for item, err := range in.problems {
+			if err = cmp.Or(err, cmd.Context().Err()); err != nil {
+				return err
+			}
+			if written && writer.lone {
+				return errors.New("a UAI file holds one problem, and the input has several")
+			}
+			p, err := item.Decode()
+			if err != nil {
+				return err
+			}
+			if err := writer.write(w, p); err != nil {
+				return fmt.Errorf("cannot write %s: %w", cmp.Or(output, "the problem"), err)
+			}
+			written = true
+		}
+		return nil
+	})
+}
