@@ -23,6 +23,10 @@ var methods = []method{
 	{name: LPW, needs: backend.LP, run: solveLPW},
 	{name: LPM, needs: backend.LP, run: solveLPM},
 	{name: LPStar, needs: backend.LP, run: solveLPStar},
+	{name: BP, run: onFixedGraph(Auto, solveBP)},
+	{name: TRWS, run: onFixedGraph(Dual, solveTRWS)},
+	{name: DD, run: onFixedGraph(Dual, solveDD)},
+	{name: LPLocal, needs: backend.LP, run: onFixedGraph(LPStar, solveLPLocal)},
 }
 
 // Methods lists every method.

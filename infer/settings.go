@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mrfopt/backend"
+	"mrfopt/infer/decompose"
 )
 
 // Method names an inference method.
@@ -49,6 +50,8 @@ type Settings struct {
 	Workers int
 	// Literal builds LP-M as the paper prints it, not in the equivalent compact form.
 	Literal bool
+	// Slaves are the kinds of slave that method DD tries in turn. Trees take the terms that they leave.
+	Slaves []decompose.Kind
 	// Progress, if not nil, is called when the energy or the bound improves. Calls do not overlap.
 	Progress func(Progress)
 }

@@ -15,6 +15,7 @@ import (
 	"mrfopt"
 	"mrfopt/backend"
 	"mrfopt/infer"
+	"mrfopt/infer/decompose"
 )
 
 const autoBackend = "auto"
@@ -24,6 +25,7 @@ type solverFlags struct {
 	set     *pflag.FlagSet
 	values  infer.Settings
 	backend string
+	slaves  string
 }
 
 func addSolverFlags(cmd *cobra.Command) *solverFlags {
@@ -38,7 +40,9 @@ func addSolverFlags(cmd *cobra.Command) *solverFlags {
 	f.set.Var((*fraction)(&f.values.Gap), "gap", "stop at this relative gap: 0.01 or 1%")
 	f.set.Var((*byteSize)(&f.values.MemoryLimit), "memory-limit", "largest program that a problem may build: 500MB, 8GiB")
 	f.set.BoolVar(&f.values.Literal, "literal", false, "build LP-M as the paper prints it, not in its compact form")
+	f.set.StringVar(&f.slaves, "slaves", "trees", "for dual decomposition: "+strings.Join(decompose.Names(), ", "))
 	cmd.Flags().AddFlagSet(f.set)
+	completeWith(cmd, "slaves", decompose.Names())
 	completeWith(cmd, "method", methods)
 	completeWith(cmd, "backend", backends)
 	return f
@@ -50,6 +54,9 @@ func (f *solverFlags) settings() (infer.Settings, error) {
 	settings.Method, settings.Candidates = infer.Method(strings.ToLower(string(settings.Method))), mrfopt.Backends()
 	var err error
 	if settings.Backend, err = backendNamed(f.backend); err != nil {
+		return settings, usage(err)
+	}
+	if settings.Slaves, err = decompose.Named(strings.ToLower(f.slaves)); err != nil {
 		return settings, usage(err)
 	}
 	if err = settings.Check(); errors.Is(err, backend.ErrUnavailable) {

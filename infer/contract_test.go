@@ -1,0 +1,134 @@
+package infer_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"mrfopt"
+	"mrfopt/backend"
+	"mrfopt/backend/backendtest"
+	"mrfopt/backend/highs"
+	"mrfopt/infer"
+	"mrfopt/infer/baseline"
+	"mrfopt/internal/mrftest"
+	"mrfopt/mrf"
+)
+
+// onEachMethod runs test on every entry of the table of methods, with the built-in backends.
+func onEachMethod(t *testing.T, test func(t *testing.T, settings infer.Settings)) {
+	for _, method := range infer.Methods() {
+		t.Run(string(method), func(t *testing.T) {
+			settings := infer.Settings{Method: method, Candidates: mrfopt.Backends()}
+			if err := settings.Check(); err != nil {
+				backendtest.Require(t, highs.Backend{})
+				t.Fatal(err)
+			}
+			t.Parallel()
+			test(t, settings)
+		})
+	}
+}
+
+// refused reports whether err declines the problem. A refusal must name a method that takes it.
+func refused(t *testing.T, p *mrf.Problem, settings infer.Settings, err error) bool {
+	t.Helper()
+	if err == nil {
+		return false
+	}
+	if !errors.Is(err, infer.ErrOptionalPairs) && !errors.Is(err, infer.ErrTooLarge) && !errors.Is(err, backend.ErrUnsupported) {
+		t.Fatalf("%s: %v", p.ID, err)
+	}
+	for _, other := range infer.Methods() {
+		if other != settings.Method && strings.Contains(err.Error()+" ", "method "+string(other)+" ") {
+			solve(t, p, infer.Settings{Method: other, Candidates: settings.Candidates, TimeLimit: settings.TimeLimit})
+			return true
+		}
+	}
+	t.Fatalf("%s: the refusal names no other method: %v", p.ID, err)
+	return true
+}
+
+func TestEveryMethodKeepsTheContract(t *testing.T) {
+	shapes := []mrftest.Shape{
+		{Nodes: 4, Labels: 3, Optional: true},
+		{Nodes: 5, Labels: 3, Fixed: true},
+		{Nodes: 5, Labels: 3, Fixed: true, Factors: true},
+		{Nodes: 4, Labels: 3, Optional: true, Fixed: true, Factors: true},
+	}
+	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
+		feasible, answered := 0, 0
+		for seed := range uint64(160) {
+			p, untouched := mrftest.Random(seed, shapes[seed%4]), mrftest.Random(seed, shapes[seed%4])
+			result, err := infer.Solve(t.Context(), p, settings)
+			if refused(t, p, settings, err) {
+				continue
+			}
+			optimum := mrftest.Optimum(p)
+			if mrftest.Check(t, p, result, optimum); !reflect.DeepEqual(p, untouched) {
+				t.Fatalf("%s: the problem was modified", p.ID)
+			}
+			if !math.IsInf(optimum, 1) {
+				feasible++
+			}
+			if result.Labels != nil {
+				answered++
+			}
+		}
+		if feasible < 40 || answered < feasible*8/10 {
+			t.Errorf("%d answers to %d feasible problems", answered, feasible)
+		}
+	})
+}
+
+func TestEveryMethodSolvesTheEmptyProblem(t *testing.T) {
+	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
+		p := new(mrf.Problem)
+		if result := solve(t, p, settings); result.Energy != 0 {
+			t.Errorf("the result is %+v", result)
+		}
+	})
+}
+
+// frustrated returns a complete graph of optional pairs with random costs.
+func frustrated(nodes, labels int) *mrf.Problem {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func(_, _ int) float64 { return random.NormFloat64() }
+	p := &mrf.Problem{ID: "frustrated", MaxDegree: []int{3}}
+	for j := range nodes {
+		p.Unary = append(p.Unary, mrf.NewTable("", 1, labels, draw).Cost)
+		for i := range j {
+			p.Pairs = append(p.Pairs, mrf.Pair{I: i, J: j, Cost: mrf.NewTable("", labels, labels, draw).Times(1)})
+		}
+	}
+	return p
+}
+
+func TestEveryMethodStopsInTime(t *testing.T) {
+	const limit, generous = 30 * time.Millisecond, 10 * time.Second
+	unknown := frustrated(60, 5)
+	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
+		settings.TimeLimit = limit
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		for _, p := range []*mrf.Problem{unknown, baseline.FullGraph(unknown)} {
+			for stop, ctx := range map[mrf.Stop]context.Context{mrf.TimeLimit: t.Context(), mrf.Interrupted: cancelled} {
+				result, err := infer.Solve(ctx, p, settings)
+				if refused(t, p, settings, err) {
+					continue
+				}
+				if result.Elapsed > generous || result.LowerBound > result.Energy {
+					t.Errorf("the result is %+v", result)
+				}
+				if ctx.Err() != nil && result.Status != mrf.Optimal && result.Stop != stop {
+					t.Errorf("it stopped with %s, not %s", result.Stop, stop)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,111 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mrfopt/formulation"
+	"mrfopt/infer/decompose"
+	"mrfopt/infer/internal/minsum"
+	"mrfopt/infer/internal/passing"
+	"mrfopt/infer/internal/proximal"
+	"mrfopt/mrf"
+)
+
+// The methods for fixed graphs.
+const (
+	BP      Method = "bp"       // belief propagation: exact on forests, and without a bound elsewhere
+	TRWS    Method = "trws"     // sequential tree-reweighted message passing
+	DD      Method = "dd"       // dual decomposition into Settings.Slaves
+	LPLocal Method = "lp-local" // the LP over the local polytope
+)
+
+// ErrOptionalPairs is wrapped by a fixed-graph method's refusal of a problem whose graph is unknown.
+var ErrOptionalPairs = errors.New("needs a fixed graph")
+
+// onFixedGraph returns run, behind a refusal of optional pairs that suggests another method.
+func onFixedGraph(instead Method, run func(context.Context, *job) (outcome, error)) func(context.Context, *job) (outcome, error) {
+	return func(ctx context.Context, j *job) (outcome, error) {
+		if e := slices.IndexFunc(j.problem.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed }); e >= 0 {
+			return outcome{}, fmt.Errorf("method %s %w, but pairs[%d] is optional; use method %s", j.Method, ErrOptionalPairs, e, instead)
+		}
+		return run(ctx, j)
+	}
+}
+
+func (j *job) newBest() *passing.Best { return passing.NewBest(j.problem, j.Gap, j.report) }
+
+func fromBest(best *passing.Best, stop mrf.Stop) outcome {
+	return outcome{solution: mrf.Solution{Labels: best.Labels}, bound: best.Bound, stop: stop}
+}
+
+func solveLPLocal(ctx context.Context, j *job) (outcome, error) {
+	return j.solveOnce(ctx, formulation.LPM)
+}
+
+func solveTRWS(ctx context.Context, j *job) (outcome, error) {
+	const rounds = 2000
+	best := j.newBest()
+	stop := passing.New(j.problem).TRWS(ctx, best, rounds)
+	return fromBest(best, stop), nil
+}
+
+func solveBP(ctx context.Context, j *job) (outcome, error) {
+	if decompose.Forest(j.problem) {
+		return solveForest(ctx, j.problem)
+	}
+	best := j.newBest()
+	stop := passing.New(j.problem).Loopy(ctx, best)
+	return fromBest(best, stop), nil
+}
+
+// solveForest minimises each tree by dynamic programming, which leaves no slack.
+func solveForest(ctx context.Context, p *mrf.Problem) (outcome, error) {
+	trees, err := decompose.Split(p)
+	if err != nil {
+		return outcome{}, err
+	}
+	labels, found := make([]int, len(p.Unary)), make([]int, len(p.Unary))
+	for i, costs := range p.Unary {
+		_, labels[i] = minsum.Least(costs)
+	}
+	var price []float64
+	for _, tree := range trees {
+		if err := ctx.Err(); err != nil {
+			return outcome{}, err
+		}
+		price = price[:0]
+		for _, i := range tree.Nodes {
+			price = append(price, p.Unary[i]...)
+		}
+		tree.Minimise(price, found[:len(tree.Nodes)])
+		for v, i := range tree.Nodes {
+			labels[i] = found[v]
+		}
+	}
+	// If even these labels are forbidden, all are, and the bound stands.
+	return outcome{solution: mrf.Solution{Labels: labels}, bound: math.Inf(1), slack: new(float64)}, nil
+}
+
+// solveDD takes its bound from the slaves alone. A few sweeps of TRW-S supply the first labelling.
+func solveDD(ctx context.Context, j *job) (outcome, error) {
+	const warmUp = 5
+	slaves, err := decompose.Split(j.problem, j.Slaves...)
+	if err != nil {
+		return outcome{}, err
+	}
+	graph, best := passing.New(j.problem), j.newBest()
+	improve := func(labels []int) {
+		graph.Descend(ctx, labels)
+		best.Offer(labels)
+	}
+	first := passing.NewBest(j.problem, 0, func(_, _ float64) {})
+	if graph.TRWS(ctx, first, warmUp); first.Labels != nil {
+		improve(first.Labels)
+	}
+	stop := proximal.Ascend(ctx, slaves, best, improve)
+	return fromBest(best, stop), nil
+}
