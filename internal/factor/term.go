@@ -21,7 +21,13 @@ type Term struct {
 
 // Terms returns the fixed pairs of p, then its factors. They share the problem's tables.
 func Terms(p *mrf.Problem) []Term {
-	var terms []Term
+	count := len(p.Factors)
+	for e := range p.Pairs {
+		if p.Pairs[e].Fixed {
+			count++
+		}
+	}
+	terms := make([]Term, 0, count)
 	for e := range p.Pairs {
 		if pair := &p.Pairs[e]; pair.Fixed {
 			table := pair.Cost.Table

@@ -68,15 +68,13 @@ func (m *Metric) Send(weight float64, other, out []float64) {
 	if slope >= limit { // Potts
 		return
 	}
-	for a := 1; a < len(out); a++ {
-		if reach := out[a-1] + slope; reach < out[a] {
-			out[a] = reach
-		}
-	}
-	for a := len(out) - 1; a > 0; a-- {
-		if reach := out[a] + slope; reach < out[a-1] {
-			out[a-1] = reach
-		}
+	// The two directions share a loop, so that neither waits for its own last step.
+	left, right := math.Inf(1), math.Inf(1)
+	for a, price := range other {
+		b := len(other) - 1 - a
+		left, right = min(left+slope, base+price), min(right+slope, base+other[b])
+		out[a] = min(out[a], left)
+		out[b] = min(out[b], right)
 	}
 }
 
