@@ -59,3 +59,8 @@ type Result struct {
 
 // Size is the size of a mathematical program.
 type Size struct{ Columns, Rows, Nonzeros int }
+
+// Plus returns the size of two programs side by side.
+func (s Size) Plus(other Size) Size {
+	return Size{s.Columns + other.Columns, s.Rows + other.Rows, s.Nonzeros + other.Nonzeros}
+}

@@ -50,15 +50,17 @@ var stops = [...]backend.Stop{
 // engine is a driver.Engine.
 type engine struct {
 	*instance
-	class    backend.Class
-	careful  bool
-	entries  int
-	x, duals []float64 // one for each column and row
+	class   backend.Class
+	careful bool
+	entries int
+	// edgeWeights is the pricing rule for the next LP solve.
+	edgeWeights int
+	x, duals    []float64 // one for each column and row
 }
 
 func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
 	e := &engine{
-		class: p.Class(), careful: careful, entries: len(p.Rows.Index),
+		class: p.Class(), careful: careful, edgeWeights: chosenWeights, entries: len(p.Rows.Index),
 		x: make([]float64, len(p.Cost)), duals: make([]float64, p.Rows.Len()),
 	}
 	e.instance = newInstance(e.reusable())

@@ -15,6 +15,12 @@ const (
 	primalSimplex = 4
 )
 
+// Values of the option simplex_dual_edge_weight_strategy.
+const (
+	chosenWeights = -1
+	devexWeights  = 1
+)
+
 // solveLP runs the dual simplex method without presolve, which doubles the time of a small LP and would lose the duals
 // of an early stop. A careful engine takes the other method.
 func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
@@ -30,5 +36,8 @@ func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.So
 		strategy = primalSimplex
 	}
 	e.setInt("simplex_strategy", strategy)
+	// Exact steepest-edge weights are recomputed after every new row, which takes a third of a warm solve.
+	e.setInt("simplex_dual_edge_weight_strategy", e.edgeWeights)
+	e.edgeWeights = devexWeights
 	return e.run(ctx)
 }

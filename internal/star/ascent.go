@@ -120,104 +120,10 @@ func (d *Dual) update(work *scratch, i int32, step Step) {
 	if len(work.labels) == 0 {
 		return
 	}
-	if d.Degree[i] > 0 {
-		d.updateEdges(work, i, step, belief)
-	}
+	d.updateEdges(work, i, step, belief)
 	if d.terms != nil {
 		d.updateTerms(work, i, step.Kernel, belief)
 	}
-}
-
-// updateEdges takes node i's edges in turn. Let m(a) be what the star loses by taking the edge under label a for no
-// pay, and n(a) the edge's least cost with its other end paid. The best g(a) is (m(a) − n(a))/2, which makes both
-// agree. m needs the star without the edge: it joins the best k of the edges already done (before[k]) with the best
-// h − k or fewer of those still to come (after[h−k]). belief goes in as the label costs, and comes out as the star's.
-func (d *Dual) updateEdges(work *scratch, i int32, step Step, belief []float64) {
-	kernel, ends, labels := step.Kernel, d.active(i), work.labels
-	h, size := min(int(d.Degree[i]), len(ends)), len(belief)
-	if h == 0 {
-		return
-	}
-	layer := len(labels) * (h + 1)
-	values := work.floats(2*size + layer*(len(ends)+1))
-	need, taken, before, after := values[:size], values[size:2*size], values[2*size:][:layer], values[2*size+layer:]
-	clear(after[layer*(len(ends)-1):])
-	for e := len(ends) - 1; e > 0; e-- {
-		paid := d.G[d.Place(ends[e].edge(), ends[e].side()):]
-		next, own := after[layer*e:][:layer], after[layer*(e-1):][:layer]
-		copy(own, next)
-		for l, a := range labels {
-			if g := paid[a]; g > -kernel.Width {
-				take(kernel, own[l*(h+1):][:h+1], g)
-			}
-		}
-	}
-	for l, a := range labels {
-		own := before[l*(h+1):][:h+1]
-		own[0] = belief[a]
-		for k := 1; k <= h; k++ {
-			own[k] = soft.Far
-		}
-	}
-	for e, end := range ends {
-		paid := d.edgeNeeds(end, kernel, need)
-		without, rest := soft.Far, after[layer*e:][:layer]
-		for l, a := range labels {
-			done, coming := before[l*(h+1):][:h+1], rest[l*(h+1):][:h+1]
-			off, on := done[0]+coming[h], done[0]+coming[h-1]
-			for k := 1; k < h; k++ {
-				off, on = kernel.Min(off, done[k]+coming[h-k]), kernel.Min(on, done[k]+coming[h-1-k])
-			}
-			without, taken[a] = kernel.Min(without, kernel.Min(off, done[h])), on
-		}
-		for l, a := range labels {
-			g := (taken[a] - without - need[a]) / 2
-			if old := paid[a]; old < inf {
-				g = old + step.Stride*(g-old)
-			}
-			if g = max(g, -kernel.Width); g > -kernel.Width {
-				take(kernel, before[l*(h+1):][:h+1], g)
-			}
-			taken[a] = g
-		}
-		for a, cost := range belief {
-			if paid[a] = inf; cost < inf {
-				paid[a] = taken[a]
-			}
-		}
-	}
-	for l, a := range labels {
-		for _, value := range before[l*(h+1):][1 : h+1] {
-			belief[a] = kernel.Min(belief[a], value)
-		}
-	}
-}
-
-// take lets best[k], the least cost with k edges, use one more edge that pays g.
-func take(kernel soft.Kernel, best []float64, g float64) {
-	for k := len(best) - 1; k > 0; k-- {
-		best[k] = kernel.Min(best[k], best[k-1]-g)
-	}
-}
-
-// edgeNeeds sets need[a] to the least cost of an active edge under label a of this end, with the other end paid.
-// It returns this end's multipliers.
-func (d *Dual) edgeNeeds(end half, kernel soft.Kernel, need []float64) []float64 {
-	for a := range need {
-		need[a] = soft.Far
-	}
-	e, side := end.edge(), end.side()
-	if d.State[e] != Off {
-		edge, other := &d.Edges[e], d.G[d.Place(e, 1-side):]
-		for k := range edge.Entries {
-			entry := &edge.Entries[k]
-			if g := other[entry.Label[(1-side)&1]]; g < inf {
-				a := entry.Label[side&1]
-				need[a] = kernel.Min(need[a], edge.Weight*entry.Value+g)
-			}
-		}
-	}
-	return d.G[d.Place(e, side):][:len(need)]
 }
 
 // updateTerms shares the beliefs of node i evenly between its star and its terms, and bans what a term forbids.

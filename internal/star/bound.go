@@ -254,3 +254,18 @@ func (d *Dual) edgeGains(end half, gains []float64) {
 		gains[a] = max(gains[a], gain)
 	}
 }
+
+// Pull returns what node i's edges pay it under labels other than a, beyond the levels: what fixing it would free.
+func (d *Dual) Pull(i int32, a int) float64 {
+	pull, levels := 0.0, d.Of(d.level, i)
+	for _, end := range d.active(i) {
+		if e := end.edge(); d.State[e] != Off {
+			for b, g := range d.paid(e, end.side(), i) {
+				if b != a && levels[b] < inf && d.Cost[d.First[i]+int32(b)] < inf {
+					pull += max(g-levels[b], 0)
+				}
+			}
+		}
+	}
+	return pull
+}

@@ -60,14 +60,16 @@ type Cuts interface {
 
 // scratch is the working memory of one goroutine.
 type scratch struct {
+	// labels lists those that the present node has left.
 	labels []int32
 	values []float64
+	block  block
 }
 
 // floats returns n values with arbitrary contents.
 func (s *scratch) floats(n int) []float64 {
-	s.values = slices.Grow(s.values[:0], n)
-	return s.values[:n]
+	s.values = sized(s.values, n)
+	return s.values
 }
 
 // NewDual returns the point with no active edge and φ = 0, whose sweeps use up to workers goroutines.
@@ -95,6 +97,21 @@ func NewDual(m *Model, workers int) *Dual {
 		d.Phi = make([]float64, d.TermSlot[len(m.Terms)])
 	}
 	return d
+}
+
+// Clone returns an independent copy, without cuts.
+func (d *Dual) Clone() *Dual {
+	c := NewDual(d.Model, len(d.scratch))
+	c.G = slices.Clone(d.G)
+	copy(c.Cost, d.Cost)
+	copy(c.Phi, d.Phi)
+	copy(c.Belief, d.Belief)
+	copy(c.State, d.State)
+	copy(c.Slot, d.Slot)
+	copy(c.halves, d.halves)
+	copy(c.activeEnd, d.activeEnd)
+	copy(c.liveEnd, d.liveEnd)
+	return c
 }
 
 // Activate gives edge e its own multipliers, starting at the levels of the last Bound.

@@ -32,8 +32,9 @@ func (t *task) anneal(ctx context.Context, plan schedule) {
 	for share := plan.from; share > plan.to; share *= plan.cooling {
 		stages++
 	}
-	inactive := star.NewShortlist(t.Model)
-	t.widen(inactive, 0)
+	if t.inactive != nil {
+		t.raise(t.widen(0))
+	}
 	t.width = contrast * plan.from / plan.cooling
 	for stages--; stages >= 0 && t.open(); stages-- {
 		t.width *= plan.cooling
@@ -44,7 +45,7 @@ func (t *task) anneal(ctx context.Context, plan schedule) {
 		if ctx.Err() != nil {
 			break
 		}
-		t.widen(inactive, t.width*tunef("TH", 0.5))
+		t.raise(t.widen(t.width * tunef("TH", 0.5)))
 		if plan.rounding > 0 && stages%plan.rounding == 0 && t.open() {
 			t.polish(ctx, d.Decimate(ctx, star.Step{Kernel: step.Kernel, Stride: 1}, tune("DS", 4), int32(stages)))
 		}
@@ -56,15 +57,19 @@ func (t *task) anneal(ctx context.Context, plan schedule) {
 	}
 }
 
-// widen records the bound, and activates in each slot the best inactive edge with a reduced cost below threshold.
-func (t *task) widen(inactive *star.Shortlist, threshold float64) {
+// widen returns the bound, and activates in each slot the best inactive edge with a reduced cost below threshold.
+func (t *task) widen(threshold float64) float64 {
 	d := t.dual
-	t.raise(d.Bound(threshold, func(c star.Column) {
+	if t.inactive == nil {
+		return d.Bound(0, nil)
+	}
+	bound := d.Bound(threshold, func(c star.Column) {
 		if d.Slot[c.Edge] < 0 {
-			inactive.Offer(c)
+			t.inactive.Offer(c)
 		}
-	}))
-	for _, c := range inactive.Take(8 * t.Nodes()) {
+	})
+	for _, c := range t.inactive.Take(8 * t.Nodes()) {
 		d.Activate(c.Edge)
 	}
+	return bound
 }

@@ -2,16 +2,21 @@ package starsolve
 
 import (
 	"context"
+	"errors"
+	"math"
 
-	"mrfopt/backend"
-	"mrfopt/internal/star"
+	"mrfopt/formulation"
 )
 
 const (
-	// searchNodes is the size up to which a search in Go is quicker than setting up an LP.
-	searchNodes = 16
-	// proofNodes is the size beyond which the simplex method is slower than block ascent at closing the gap.
-	proofNodes = 5000
+	// searchNodes is the size up to which a search needs no annealing first.
+	searchNodes = 12
+	// rivalNodes is the size up to which a search in Go can beat the LP, so that the two take turns.
+	rivalNodes = 64
+	// largeNodes is the size from which the first LP takes so long that the answer is improved before it.
+	largeNodes = 2500
+	// proofNodes is the size beyond which no LP is tried.
+	proofNodes = 25_000
 )
 
 // start gives the task a good answer and bound in time near linear in its size. That settles most small tasks.
@@ -25,9 +30,10 @@ func (t *task) start(ctx context.Context) {
 			bound = s.Energy
 		}
 		t.raise(bound)
+		t.exhausted = true
 	case t.Nodes() <= searchNodes && !t.AlwaysLP:
 		t.newDual()
-		t.search(ctx, tune("SB", 300))
+		t.search(ctx, steps(t.searchTurn()))
 	default:
 		t.newDual()
 		t.anneal(ctx, quickSchedule)
@@ -37,33 +43,93 @@ func (t *task) start(ctx context.Context) {
 	}
 }
 
-func (t *task) newDual() {
-	t.dual, t.width = star.NewDual(t.Model, t.workers), t.Contrast()
-	const sparse = 10 // edges a node
-	if len(t.Edges) <= sparse*t.Nodes() {
-		t.dual.ActivateAll()
+// searchTurn is the number of search steps that come before the first LP. It halves with every 8 nodes.
+func (t *task) searchTurn() int {
+	if t.Nodes() > rivalNodes {
+		return 0
 	}
+	return int(math.Exp2(float64(rivalNodes+40-t.Nodes()) / 8))
 }
 
 // finish works on an open task until it is closed or exhausted, or ctx ends.
-func (t *task) finish(ctx context.Context) error {
-	if lp := t.backend(); lp != nil && t.Nodes() <= proofNodes && tune("NOLP", 0) == 0 {
-		return t.branchAndPrice(ctx, lp)
+func (t *task) finish(ctx context.Context) (err error) {
+	lp := &prover{task: t}
+	defer func() { t.exhausted, err = ctx.Err() == nil, errors.Join(lp.err, lp.close()) }()
+	if t.Nodes() >= largeNodes {
+		t.refine(ctx)
 	}
-	t.anneal(ctx, slowSchedule)
-	t.improve(ctx)
-	if t.Prove && t.open() {
-		t.search(ctx, 1<<62)
+	const lpTurns, lpHeadStart = 8, 20
+	if t.AlwaysLP {
+		lp.advance(ctx, lpHeadStart)
 	}
-	t.exhausted = ctx.Err() == nil
+	// The search and the LP take turns by counts, not by the clock, so that results are repeatable.
+	if first := t.searchTurn(); first > 0 && t.open() && lp.err == nil {
+		t.fork().search(ctx, func(step int) bool {
+			return step < first || step%(first/lpTurns) != 0 || lp.advance(ctx, 1)
+		})
+	}
+	for nodes := 4 * lpHeadStart; lp.advance(ctx, nodes); nodes *= 4 {
+		t.refine(ctx)
+	}
+	if lp.tree == nil && lp.err == nil {
+		if t.Nodes() < largeNodes {
+			t.refine(ctx)
+		}
+		t.searchAlone(ctx)
+	}
 	return nil
 }
 
-func (t *task) backend() backend.Backend {
-	if t.Backend == nil {
-		return nil
+// refine anneals slowly if that is still to do, and improves the answer region by region.
+func (t *task) refine(ctx context.Context) {
+	if !t.refined && t.open() {
+		t.anneal(ctx, slowSchedule)
+		t.refined = ctx.Err() == nil
 	}
-	return t.Backend()
+	t.improve(ctx)
 }
 
-func (t *task) improve(ctx context.Context) {}
+// searchAlone searches without end if a proof or a first answer is wanted, and otherwise briefly where it has a chance.
+func (t *task) searchAlone(ctx context.Context) {
+	const work = 300_000 // steps × active edges and terms
+	_, active := t.dual.Live()
+	budget := work / (active + len(t.Terms) + 1)
+	if t.Nodes() > rivalNodes {
+		budget = 0
+	}
+	if ctx.Err() == nil {
+		t.fork().search(ctx, func(step int) bool { return step < budget || t.Prove || t.best.Energy == inf })
+	}
+}
+
+// prover opens a task's tree when it is first needed.
+type prover struct {
+	task *task
+	tree *tree
+	err  error
+}
+
+// advance solves up to nodes subtrees, and reports whether the tree has more to do.
+func (p *prover) advance(ctx context.Context, nodes int) (more bool) {
+	t := p.task
+	if p.err != nil || !t.open() || ctx.Err() != nil {
+		return false
+	}
+	if p.tree == nil {
+		if t.Backend == nil || t.Nodes() > proofNodes || formulation.Memory(t.programSize()) > t.MemoryLimit || t.Backend() == nil {
+			return false
+		}
+		if p.tree, p.err = t.fork().plant(ctx, t.Backend()); p.err != nil {
+			return false
+		}
+	}
+	more, p.err = p.tree.grow(ctx, nodes)
+	return more
+}
+
+func (p *prover) close() error {
+	if p.tree == nil {
+		return nil
+	}
+	return p.tree.close()
+}

@@ -30,6 +30,26 @@ type relaxation struct {
 	infeasible bool
 }
 
+// firstColumns is the most λ that the first LP has.
+func (t *task) firstColumns() int {
+	columns := 0
+	for _, h := range t.Degree {
+		columns += int(h) + 1
+	}
+	return columns
+}
+
+// programSize estimates the size of the priced LP.
+func (t *task) programSize() mrf.Size {
+	const growth = 3
+	lambdas := growth * t.firstColumns()
+	size := mrf.Size{Columns: len(t.Unary) + lambdas, Rows: len(t.Unary) + lambdas, Nonzeros: 2*len(t.Unary) + 4*lambdas}
+	for k := range t.Terms {
+		size = size.Plus(t.Terms[k].LinearSize())
+	}
+	return size
+}
+
 // relax opens the LP on the columns that block ascent finds nearly tight.
 func (t *task) relax(ctx context.Context, lp backend.Backend) (*relaxation, error) {
 	d := t.dual
@@ -37,11 +57,7 @@ func (t *task) relax(ctx context.Context, lp backend.Backend) (*relaxation, erro
 	d.Bound(0, nil)
 	d.ActiveColumns(t.width*tunef("CT", 1), func(c star.Column) { columns = append(columns, c) })
 	star.SortColumns(columns)
-	room := 0
-	for _, h := range t.Degree {
-		room += int(h) + 1
-	}
-	columns = columns[:min(len(columns), int(tunef("CR", 1)*float64(room)))]
+	columns = columns[:min(len(columns), int(tunef("CR", 1)*float64(t.firstColumns())))]
 	for _, e := range t.best.Edges {
 		edge := &t.Edges[e]
 		if a, b := t.best.Labels[edge.I], t.best.Labels[edge.J]; d.State[e] == star.Open && edge.Cost(a, b) < 0 {
@@ -58,9 +74,8 @@ func (t *task) relax(ctx context.Context, lp backend.Backend) (*relaxation, erro
 	return r, nil
 }
 
-// close ends the session and gives the dual back to block ascent.
+// close ends the session and records its size.
 func (r *relaxation) close() error {
-	r.dual.Cuts = nil
 	if s := r.owner; s != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -89,7 +104,9 @@ func (r *relaxation) solve(ctx context.Context, cutoff float64) (best, last floa
 	limits := r.limits(cutoff)
 	for {
 		solution, err := r.session.Solve(ctx, limits)
-		if tune("VV", 0) > 0 { r.logf("   solve %v %.4f %v", solution.Stop, r.unit.Up(solution.Objective)+r.offset, r.master.Size()) }
+		if tune("VV", 0) > 0 {
+			r.logf("   solve %v %.4f %v", solution.Stop, r.unit.Up(solution.Objective)+r.offset, r.master.Size())
+		}
 		if err != nil {
 			return best, best, err
 		}
@@ -171,7 +188,9 @@ func Relax(ctx context.Context, p *mrf.Problem, lp backend.Backend, workers int)
 		bound += share
 	}
 	// With no answer and no grain, the task discards nothing and rounds no bound.
-	t := &task{Part: root, Options: &Options{}, workers: workers, best: star.Solution{Energy: inf}, bound: bound, discarded: inf}
+	t := &task{workers: workers, record: &record{
+		Part: root, Options: &Options{}, best: star.Solution{Energy: inf}, bound: bound, discarded: inf,
+	}}
 	t.newDual()
 	t.anneal(ctx, quickSchedule.withoutRounding())
 	labels := root.Cheapest(t.dual.Belief)

@@ -13,99 +13,113 @@ const stackShare = 16
 // searcher is depth-first branch and bound on labels, with a few sweeps of block ascent at each step.
 type searcher struct {
 	*task
-	// budget is the number of steps left.
-	budget int
-	// stack holds the dual's state at each level.
+	// proceed is asked before each step whether to take it.
+	proceed func(step int) bool
+	steps   int
+	// stack holds the dual's state at each level, and off the edges that the present path has turned off.
 	stack    []float64
+	off      []int32
 	contrast float64
 }
 
-// search closes the task unless that takes more than budget steps.
-func (t *task) search(ctx context.Context, budget int) {
-	s := &searcher{task: t, budget: budget, contrast: t.Contrast()}
+// search closes the task, unless proceed or ctx stops it first.
+func (t *task) search(ctx context.Context, proceed func(step int) bool) {
+	s := &searcher{task: t, proceed: proceed, contrast: t.Contrast()}
 	if s.explore(ctx, true) {
 		t.raise(inf)
 	}
-	t.logf("search steps %d", budget-s.budget)
+	t.logf("search steps %d", s.steps)
 }
 
-// explore reports whether it has settled all that the dual's labels allow.
+// steps lets a search take that many steps.
+func steps(budget int) func(int) bool { return func(step int) bool { return step < budget } }
+
+// explore reports whether it has settled all that the dual's labels allow. At the root, that is all that is left.
 func (s *searcher) explore(ctx context.Context, root bool) bool {
 	d := s.dual
-	if s.budget--; s.budget < 0 || ctx.Err() != nil && !root {
-		return false
-	}
-	var choice branching
-	for round := 0; ; round++ {
-		bound := s.ascend(ctx, root, round)
-		if root {
-			s.raise(bound)
-		}
-		if s.discard(bound) {
+	for s.open() && s.proceed(s.steps) {
+		s.steps++
+		choice, settled := s.examine(ctx, root)
+		if settled {
 			return true
 		}
-		if round == 0 {
-			if s.tryLabels(ctx, d.Cheapest(d.Belief)); s.discard(bound) {
-				return true
-			}
-		}
-		choice = branching{node: -1, merit: -inf}
-		if banned := s.banLabels(ctx, bound, choice.consider); choice.empty {
-			return true
-		} else if ctx.Err() != nil {
+		level, off := len(s.stack), len(s.off)
+		if full := 8*int64(level) > s.MemoryLimit/stackShare; full || ctx.Err() != nil {
+			s.cramped = s.cramped || full
 			return false
-		} else if choice.node < 0 {
-			return s.settle(ctx)
-		} else if banned == 0 || round >= tune("R", 1) {
-			break
 		}
-	}
-	// Either the node takes its best label, or it does not.
-	level := len(s.stack)
-	if 8*int64(level) > s.MemoryLimit/stackShare {
-		s.cramped = true
-		return false
-	}
-	s.stack = d.Save(s.stack)
-	end := len(s.stack)
-	d.Fix(choice.node, choice.label)
-	settled := s.explore(ctx, false)
-	d.Restore(s.stack[level:end])
-	if settled {
+		// Either the node takes its best label, or the loop goes on without that label.
+		s.stack = d.Save(s.stack)
+		d.Fix(choice.node, choice.label)
+		settled = s.explore(ctx, false)
+		d.Restore(s.stack[level:])
+		for _, e := range s.off[off:] {
+			d.State[e] = star.Open
+		}
+		if s.stack, s.off = s.stack[:level], s.off[:off]; !settled {
+			return false
+		}
 		d.Of(d.Cost, choice.node)[choice.label] = inf
-		s.stack = s.stack[:level]
-		return s.explore(ctx, root)
 	}
-	s.stack = s.stack[:level]
 	return false
 }
 
-// ascend sweeps with falling width and returns the bound.
-func (s *searcher) ascend(ctx context.Context, root bool, round int) float64 {
-	width := s.contrast * tunef("AW", 0.1)
-	if s.matched == nil {
-		width = s.contrast * tunef("AR", 0.3)
+// examine bounds, offers an answer and bans what it can. It returns where to branch, unless nothing is left.
+func (s *searcher) examine(ctx context.Context, root bool) (choice branching, settled bool) {
+	bound := s.ascend(ctx)
+	if root {
+		s.raise(bound)
 	}
-	for range tune("AS", 2) {
-		s.dual.Sweep(ctx, star.Step{Kernel: soft.New(width), Stride: tunef("AO", 1.4)})
-		width *= tunef("AC", 0.3)
+	if s.discard(bound) {
+		return choice, true
 	}
-	return s.dual.Bound(0, nil)
+	if s.tryLabels(ctx, s.Cheapest(s.dual.Belief)); s.discard(bound) {
+		return choice, true
+	}
+	choice, possible := s.choose(ctx, bound)
+	switch {
+	case !possible || ctx.Err() != nil:
+		return choice, !possible
+	case choice.node < 0:
+		return choice, s.settle(ctx)
+	}
+	s.off = s.banEdges(bound, s.off)
+	return choice, false
 }
 
-// branching picks the node to branch on.
+// ascend sweeps with falling width and returns the bound.
+func (s *searcher) ascend(ctx context.Context) float64 {
+	const sweeps, stride, cooling = 4, 1.4, 0.5
+	width := 0.05 * s.contrast
+	if s.matched == nil { // nothing has been annealed yet
+		width *= tunef("AR", 4)
+	}
+	for range sweeps {
+		s.dual.Sweep(ctx, star.Step{Kernel: soft.New(width), Stride: stride})
+		width *= cooling
+	}
+	return s.widen(0)
+}
+
+// branching is a node to branch on, with its best label.
 type branching struct {
 	node  int32
 	label int
-	merit float64
-	// empty means that some node has no label left.
-	empty bool
 }
 
-func (b *branching) consider(i int32, bounds []float64) {
-	label, margin := star.Lead(bounds)
-	b.empty = b.empty || bounds[label] == inf
-	if merit := tunef("BM", -1) * margin; margin < inf && merit > b.merit {
-		b.node, b.label, b.merit = i, label, merit
-	}
+// choose bans the labels that the last bound rules out, and picks of the nodes that still have a choice the one whose
+// edges count most on its other labels. It returns node −1 if there is none, and false if a node has no label left.
+func (s *searcher) choose(ctx context.Context, bound float64) (choice branching, possible bool) {
+	choice.node, possible = -1, true
+	most := -inf
+	s.banLabels(ctx, bound, func(i int32, bounds []float64) {
+		label, margin := star.Lead(bounds)
+		possible = possible && bounds[label] < inf
+		if margin < inf {
+			if pull := s.dual.Pull(i, label) - margin/8; pull > most || choice.node < 0 {
+				choice, most = branching{i, label}, pull
+			}
+		}
+	})
+	return choice, possible
 }

@@ -134,7 +134,7 @@ func fairShare(ctx context.Context, after, tasks int) (context.Context, context.
 // each runs the small tasks side by side, then each large one with all the workers. Tasks are sorted by size.
 func (s *solver) each(tasks []*task, job func(t *task, after int) error) error {
 	small := len(tasks)
-	for small > 0 && (tasks[small-1].Nodes() > proofNodes || len(tasks) == 1) {
+	for small > 0 && (tasks[small-1].Nodes() > largeNodes || len(tasks) == 1) {
 		small--
 	}
 	failures := make([]error, len(tasks))

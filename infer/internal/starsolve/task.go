@@ -2,120 +2,44 @@ package starsolve
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"mrfopt/internal/star"
-	"mrfopt/mrf"
 )
 
-// task is one connected model with its best answer and bound. Energies leave out the model's offset.
+// task is a record with a dual to work on. Tasks that are forked from each other share the record.
 type task struct {
-	*star.Part
-	*Options
-	// owner is told of progress. It is nil for a neighbourhood.
-	owner   *solver
+	*record
 	workers int
-
-	best  star.Solution
-	bound float64
-	// discarded is the least bound of any part of the search space that has been given up.
-	discarded float64
-	// Every energy is a multiple of grain, unless that is 0.
-	offset, grain float64
-	// A bound within slack of the best energy is good enough. It is at least leastSlack, and at most mostSlack.
-	slack, leastSlack, mostSlack float64
-	// exhausted means that more time would not help, and cramped that the memory limit is why.
-	exhausted, cramped bool
-
 	// dual holds the labels and edges that a better answer may use.
 	dual *star.Dual
-	// width is where annealing stands.
-	width float64
+	// inactive collects the edges to activate. It is nil if all are active.
+	inactive *star.Shortlist
+	// width is where annealing stands, and refined tells whether the slow schedule is done.
+	width   float64
+	refined bool
 	// matched has the labels that were last given their best edges.
 	matched []int
 }
 
 func newTask(part *star.Part, options *Options, best star.Solution, bound float64) *task {
-	t := &task{
-		Part: part, Options: options, workers: 1, best: best, bound: bound, discarded: inf,
-		offset: part.Offset(), grain: part.Grain(), leastSlack: 1e-9 * part.SmallestCost(), mostSlack: inf,
-	}
-	t.setSlack()
-	return t
+	return &task{record: newRecord(part, options, best, bound), workers: 1}
 }
 
-// setSlack takes the tolerance relative to the smallest size that the optimum can have. Proofs also measure it without
-// the offset, so that a large constant in the costs does not hide real differences.
-func (t *task) setSlack() {
-	size := func(shift float64) float64 { return max(t.bound+shift, -(t.best.Energy + shift), 0) }
-	proof := 0.9 * mrf.Tolerance * min(size(0), size(t.offset))
-	if t.Nodes() <= searchNodes {
-		proof /= 1000
-	}
-	t.slack = min(max(proof, 0.99*t.Gap*size(t.offset), t.leastSlack), t.mostSlack)
-}
-
-// tighten reopens a task so that its gap ends at most slack.
-func (t *task) tighten(slack float64) {
-	t.mostSlack, t.discarded, t.dual = slack, inf, nil
-	t.setSlack()
-}
-
-func (t *task) open() bool { return t.bound < t.best.Energy-t.slack }
-
-// rounded lifts a bound to the next energy that can occur, and to the best energy if only rounding error parts them.
-func (t *task) rounded(bound float64) float64 {
-	const grainError, relativeError = 1e-5, 1e-13
-	if bound == inf {
-		return bound
-	}
-	if t.grain > 0 {
-		bound = max(bound, t.grain*math.Ceil((bound-relativeError*math.Abs(bound))/t.grain-grainError))
-	}
-	if bound+max(relativeError*math.Abs(bound), t.grain/2) >= t.best.Energy {
-		return max(bound, t.best.Energy)
-	}
-	return bound
-}
-
-// cutoff returns about the least bound that discard accepts.
-func (t *task) cutoff() float64 {
-	if t.grain > t.slack {
-		return t.best.Energy - 0.999*t.grain
-	}
-	return t.best.Energy - 0.99*t.slack
-}
-
-// discard reports whether a part of the search space with this bound can be given up, and if so records it.
-func (t *task) discard(bound float64) bool {
-	if bound = t.rounded(bound); !(bound >= t.best.Energy-t.slack) {
-		return false
-	}
-	t.discarded = min(t.discarded, bound)
-	return true
-}
-
-// raise records a bound on all that has not been discarded: +Inf when nothing is left.
-func (t *task) raise(bound float64) {
-	if bound = min(t.rounded(bound), t.discarded, t.best.Energy); bound > t.bound {
-		t.improved(t.best, bound)
+func (t *task) newDual() {
+	const sparse = 10 // edges a node
+	t.dual, t.width, t.matched = star.NewDual(t.Model, t.workers), t.Contrast(), nil
+	if len(t.Edges) <= sparse*t.Nodes() {
+		t.dual.ActivateAll()
+	} else {
+		t.inactive = star.NewShortlist(t.Model)
 	}
 }
 
-// offer keeps s if it is the best so far.
-func (t *task) offer(s star.Solution) {
-	if s.Energy < t.best.Energy {
-		t.improved(s, min(t.bound, s.Energy))
-	}
-}
-
-func (t *task) improved(best star.Solution, bound float64) {
-	if t.owner != nil {
-		t.owner.note(t.best.Energy, best.Energy, bound-t.bound)
-	}
-	t.best, t.bound = best, bound
-	t.setSlack()
+func (t *task) fork() *task {
+	other := *t
+	other.dual = t.dual.Clone()
+	return &other
 }
 
 // tryLabels offers the labels with their best active edges. It returns that solution, or false if it was just tried.
@@ -173,13 +97,14 @@ func (t *task) banLabels(ctx context.Context, bound float64, seen func(i int32, 
 	return banned
 }
 
-// banEdges turns off for good the edges that cannot be in a better answer, given the dual's last bound at the root.
-func (t *task) banEdges(bound float64) {
+// banEdges turns off the edges that cannot be in a better answer, given the dual's last bound, and appends them to off.
+func (t *task) banEdges(bound float64, off []int32) []int32 {
 	d, limit := t.dual, 2*(t.best.Energy-bound)
 	for e, state := range d.State {
-		if state == star.Open && t.discard(bound+max(d.EdgeExcess(int32(e), limit), 0)) {
+		if state == star.Open && limit < inf && t.discard(bound+max(d.EdgeExcess(int32(e), limit), 0)) {
 			d.State[e] = star.Off
+			off = append(off, int32(e))
 		}
 	}
-	d.Compact()
+	return off
 }

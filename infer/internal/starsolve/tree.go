@@ -2,7 +2,6 @@ package starsolve
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"mrfopt/backend"
@@ -24,7 +23,10 @@ type subtree struct {
 // tree is branch, cut and price. It takes the open subtree of least bound, and plunges from there while that is cheap.
 type tree struct {
 	*relaxation
+	next    *subtree
 	waiting queue
+	// stored counts the banned labels that subtrees have held.
+	stored int64
 	// rootCost has the labels that any better answer may use, and rootBounds the root's bound under each.
 	rootCost, rootBounds []float64
 	decided              []int32
@@ -35,36 +37,44 @@ type tree struct {
 // tolerated is the number of failed LP solves after which the backend's error is returned.
 const tolerated = 20
 
-func (t *task) branchAndPrice(ctx context.Context, lp backend.Backend) (err error) {
-	if bound := t.dual.Bound(0, nil); bound < inf && t.best.Energy < inf {
+// subtreeBytes is about the memory that solving a subtree leaves behind, apart from its banned labels.
+const subtreeBytes = 300
+
+// plant opens the tree. It takes over the task's dual.
+func (t *task) plant(ctx context.Context, lp backend.Backend) (*tree, error) {
+	if bound := t.dual.Bound(0, nil); bound < inf {
 		t.banLabels(ctx, bound, nil)
-		t.banEdges(bound)
+		t.banEdges(bound, nil)
+		t.dual.Compact()
 	}
-	annealed := t.dual.Save(nil)
 	r, err := t.relax(ctx, lp)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b := &tree{relaxation: r, rootCost: slices.Clone(t.dual.Cost), history: newPseudoCosts(len(t.Unary))}
-	defer func() {
-		t.dual.Restore(annealed)
-		b.enter(nil)
-		err = errors.Join(err, r.close())
-	}()
-	for next := (&subtree{bound: t.bound}); next != nil; {
-		children, err := b.expand(ctx, next)
+	return &tree{
+		relaxation: r, next: &subtree{bound: t.bound},
+		rootCost: slices.Clone(t.dual.Cost), history: newPseudoCosts(len(t.Unary)),
+	}, nil
+}
+
+// grow solves up to count subtrees, and reports whether it can go on.
+func (b *tree) grow(ctx context.Context, count int) (bool, error) {
+	for ; count > 0 && b.next != nil; count-- {
+		if int64(b.solved)*subtreeBytes+4*b.stored > b.MemoryLimit {
+			b.cramped = true
+			return false, nil
+		}
+		children, err := b.expand(ctx, b.next)
 		if err != nil || ctx.Err() != nil {
-			b.raise(min(next.bound, b.waiting.least()))
-			return err
+			b.raise(min(b.next.bound, b.waiting.least()))
+			return false, err
 		}
-		next = b.choose(children)
-		if b.solved%tune("LOG", 100) == 1 {
-			t.logf("nodes %d open %d size %v", b.solved, len(b.waiting), b.master.Size())
+		b.next = b.choose(children)
+		if b.solved%tune("LOG", 100) == 1 || b.next == nil {
+			b.logf("nodes %d open %d size %v", b.solved, len(b.waiting), b.master.Size())
 		}
 	}
-	t.logf("done: nodes %d size %v", b.solved, b.master.Size())
-	t.exhausted = true
-	return nil
+	return b.next != nil, nil
 }
 
 // choose queues the children, records the bound, and returns the next subtree to solve, or nil at the end.
@@ -149,7 +159,7 @@ func (b *tree) tightenBound(ctx context.Context, node *subtree) (float64, error)
 	root := node.parent == nil
 	rounds, patience := tune("NR", 1), 1
 	if root {
-		rounds, patience = tune("RR", 50), tune("RP", 4)
+		rounds, patience = tune("RR", 50), tune("RPAT", 4)
 	}
 	for round, stalls := 0, 0; ; round++ {
 		before := node.bound
@@ -214,8 +224,10 @@ func (b *tree) narrow(ctx context.Context, node *subtree, bound float64) bool {
 			node.banned = append(node.banned, int32(slot))
 		}
 	}
-	if node.parent == nil && b.best.Energy < inf {
-		b.banEdges(bound)
+	b.stored += int64(len(node.banned))
+	if node.parent == nil {
+		b.banEdges(bound, nil)
+		d.Compact()
 		live, active := d.Live()
 		b.logf("root: live %d active %d banned %d", live, active, len(node.banned))
 	}

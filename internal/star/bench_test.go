@@ -1,0 +1,30 @@
+package star
+
+import (
+	"fmt"
+	"testing"
+
+	"mrfopt/internal/soft"
+	"mrfopt/mrf/generate"
+)
+
+func BenchmarkSweep(b *testing.B) {
+	for _, spec := range []generate.Spec{
+		{Family: generate.Crowd, Nodes: 4000, Labels: 5, MaxDegree: 2, Pairs: 16000},
+		{Family: generate.Linear, Nodes: 20, Labels: 5, MaxDegree: 2},
+		{Family: generate.Potts, Nodes: 30, Labels: 12, MaxDegree: 4},
+	} {
+		b.Run(fmt.Sprint(spec.ID()), func(b *testing.B) {
+			p, err := generate.Problem(spec)
+			if err != nil {
+				b.Fatal(err)
+			}
+			d := NewDual(Compile(p).Model, 1)
+			d.ActivateAll()
+			for b.Loop() {
+				d.Sweep(b.Context(), Step{Kernel: soft.New(0.05), Stride: 1.5})
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*2*len(d.Edges)), "ns/half")
+		})
+	}
+}
