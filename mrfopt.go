@@ -9,12 +9,15 @@ import (
 	"mrfopt/backend"
 	"mrfopt/backend/highs"
 	"mrfopt/backend/lpsolve"
+	"mrfopt/backend/native"
 	"mrfopt/infer"
 	"mrfopt/mrf"
 )
 
 // Backends returns the built-in backends in order of preference, whether or not their libraries are installed.
-func Backends() []backend.Backend { return []backend.Backend{highs.Backend{}, lpsolve.Backend{}} }
+func Backends() []backend.Backend {
+	return []backend.Backend{native.Backend{}, highs.Backend{}, lpsolve.Backend{}}
+}
 
 // Solve is infer.Solve with the built-in backends as the default candidates.
 func Solve(ctx context.Context, p *mrf.Problem, settings infer.Settings) (mrf.Result, error) {

@@ -81,9 +81,13 @@ type Session interface {
 
 // Limits shortens a solve. The zero value asks for a proved optimum.
 type Limits struct {
-	// Gap is the relative gap at which a MIP may stop.
+	// Gap is the relative gap at which a MIP may stop. A QP's solver may stop there too, if it is under 1e-6.
 	Gap float64
-	// Iterations, if positive, limits the simplex iterations of an LP. A backend may ignore it.
+	// Degenerate says that simplex is slow on this LP from cold, so an interior-point method should start a large one.
+	Degenerate bool
+	// Memory, if positive, lets a backend refuse a program for which it would allocate more bytes.
+	Memory int64
+	// Iterations, if positive, limits the iterations of an LP or a QP. A backend may ignore it.
 	Iterations int
 	// Cutoff, if not nil, lets an LP stop once its optimum is known to exceed the value. A backend may ignore it.
 	Cutoff *float64

@@ -24,6 +24,37 @@ func (p *Program) Objective(x []float64) float64 {
 	return p.Offset + sum
 }
 
+// Tangent returns the linear program whose objective touches p's at x. By convexity it lies below p's everywhere, so
+// its lower bounds hold for p. It shares all but the costs with p, and puts those in buffer's memory if they fit.
+// If p is linear it is p itself, and x is ignored.
+func (p *Program) Tangent(x, buffer []float64) Program {
+	tangent := *p
+	if p.Hessian.Len() == 0 {
+		return tangent
+	}
+	gradient := append(buffer[:0], p.Cost...)
+	p.Hessian.AddSymmetricProduct(gradient, x)
+	for j, g := range gradient {
+		tangent.Offset -= (g - p.Cost[j]) * x[j] / 2
+	}
+	tangent.Cost, tangent.Hessian = gradient, Sparse{}
+	return tangent
+}
+
+// AddSymmetricProduct adds Hx to sum, where s holds one triangle of the symmetric matrix H.
+func (s *Sparse) AddSymmetricProduct(sum, x []float64) {
+	var e int32
+	for j, end := range s.End {
+		for ; e < end; e++ {
+			i := s.Index[e]
+			sum[i] += s.Value[e] * x[j]
+			if int(i) != j {
+				sum[j] += s.Value[e] * x[i]
+			}
+		}
+	}
+}
+
 // Violation returns the most by which x breaks a bound, a row or integrality. The excess of a bound or row is divided
 // by the size of its terms where that is over 1. It is +Inf if x is not finite.
 func (p *Program) Violation(x []float64) float64 {

@@ -150,5 +150,18 @@ func (h *Highs) Run(ctx context.Context, x, duals []float64) HighsOutcome {
 	return HighsOutcome{Status: int(o.status), Failed: o.result < 0, Feasible: o.primal == feasible, HasDuals: o.dual != 0}
 }
 
+// HighsBasis is HiGHS's status of each column and row.
+type HighsBasis struct{ Columns, Rows []int32 }
+
+// State copies out whatever point, duals and basis the last run left, also after a failure.
+func (h *Highs) State(x, duals []float64, basis HighsBasis) {
+	C.highs_get_state(h.h, doubles(x), doubles(duals), ints(basis.Columns), ints(basis.Rows))
+}
+
+// SetState makes the next run of a QP start from the point and the basis.
+func (h *Highs) SetState(x []float64, basis HighsBasis) error {
+	return highsError("setting the start", C.highs_set_state(h.h, doubles(x), ints(basis.Columns), ints(basis.Rows)))
+}
+
 // MIPBound returns the lower bound that the last run proved on a MIP.
 func (h *Highs) MIPBound() float64 { return float64(C.highs_mip_bound(h.h)) }

@@ -32,6 +32,9 @@ typedef const int *indices;
 	X(int, Highs_getModelStatus, (const void *)) \
 	X(int, Highs_getIntInfoValue, (const void *, const char *, int *)) \
 	X(int, Highs_getDoubleInfoValue, (const void *, const char *, double *)) \
+	X(int, Highs_getBasis, (const void *, int *, int *)) \
+	X(int, Highs_setBasis, (void *, indices, indices)) \
+	X(int, Highs_setSolution, (void *, reals, reals, reals, reals)) \
 	X(int, Highs_getSolution, (const void *, double *, double *, double *, double *))
 
 typedef struct { HIGHS_FUNCTIONS(DECLARE) } highs_api;
@@ -151,6 +154,17 @@ static highs_outcome highs_run(highs_instance *h, double *x, double *duals) {
 	highs.Highs_getIntInfoValue(h->model, "dual_solution_status", &o.dual);
 	highs.Highs_getSolution(h->model, o.primal ? x : NULL, NULL, NULL, o.dual ? duals : NULL);
 	return o;
+}
+
+static void highs_get_state(highs_instance *h, double *x, double *duals, int *column_status, int *row_status) {
+	highs.Highs_getSolution(h->model, x, NULL, NULL, duals);
+	highs.Highs_getBasis(h->model, column_status, row_status);
+}
+
+// The order matters: setting a solution discards the basis.
+static int highs_set_state(highs_instance *h, reals x, indices column_status, indices row_status) {
+	int status = highs.Highs_setSolution(h->model, x, NULL, NULL, NULL);
+	return status < 0 ? status : highs.Highs_setBasis(h->model, column_status, row_status);
 }
 
 static double highs_mip_bound(highs_instance *h) {

@@ -1,6 +1,8 @@
 package formulation
 
 import (
+	"errors"
+	"fmt"
 	"math"
 
 	"mrfopt/internal/factor"
@@ -36,13 +38,32 @@ func Estimate(p *mrf.Problem, kind Kind) (mrf.Size, error) {
 			}
 			signs[table] = counts
 		}
-		size = add(size, b.pair(table.Rows, table.Cols, counts[math.Float64bits(pair.Cost.Weight)>>63]))
+		flip := math.Float64bits(pair.Cost.Weight) >> 63
+		size = add(size, b.pair(tableShape{table.Rows, table.Cols, counts[flip], counts[1-flip]}))
 	}
 	return size, nil
 }
 
+// tableShape is the size of a pair's table, and how many of its weighted entries may have each sign.
+type tableShape struct{ rows, cols, negative, positive int }
+
+func (t tableShape) entries() int { return t.rows * t.cols }
+
 func add(x, y mrf.Size) mrf.Size {
 	return mrf.Size{Columns: x.Columns + y.Columns, Rows: x.Rows + y.Rows, Nonzeros: x.Nonzeros + y.Nonzeros}
+}
+
+// ErrTooLarge is wrapped by the refusal of a program that would pass a memory limit.
+var ErrTooLarge = errors.New("program too large")
+
+// Check refuses, without building it, a program that would take more than limit bytes to solve.
+func Check(p *mrf.Problem, kind Kind, limit int64) error {
+	size, err := Estimate(p, kind)
+	if need := Memory(size); err == nil && (need > limit || size.Nonzeros > math.MaxInt32) {
+		return fmt.Errorf("%w: %s has %d columns and %d rows here, which takes about %d MiB, and the memory limit is %d MiB",
+			ErrTooLarge, kind, size.Columns, size.Rows, need>>20, limit>>20)
+	}
+	return err
 }
 
 // Memory returns about the most bytes that building a program of this size and solving it as an LP takes.

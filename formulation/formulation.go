@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"mrfopt/backend"
 	"mrfopt/internal/master"
@@ -22,7 +23,9 @@ type Kind string
 
 // The formulations.
 const (
-	LPW        Kind = "lp-w"         // relaxation (3)
+	QP         Kind = "qp"           // the convex relaxation (14)
+	LPWLiteral Kind = "lp-w-literal" // relaxation (3) as printed
+	LPW        Kind = "lp-w"         // (3) without the columns and rows that cannot bind: the same value, much smaller
 	LPMLiteral Kind = "lp-m-literal" // relaxation (6) as printed
 	LPM        Kind = "lp-m"         // (6) without μ_ij and the λ that cannot pay: the same value, much smaller
 	Star       Kind = "lp-star"      // LPM with a degree row for each label
@@ -33,20 +36,30 @@ const (
 // μ_i(a), node after node.
 type Form struct {
 	Program *backend.Program
-	part    *star.Part
+	// Diagonal is d* of (13), for each column of a QP form.
+	Diagonal []float64
+
+	part   *star.Part
+	blocks []pairBlock
+	common int // the columns before the first block
 }
+
+// buildFunc sets the program of a form, or stops early if the context ends.
+type buildFunc func(context.Context, *Form, *mrf.Problem)
 
 // builder holds what is particular to one kind.
 type builder struct {
-	build func(context.Context, *mrf.Problem, *star.Model) *backend.Program
-	// pair returns at least what an optional pair adds to the size, given its table's shape and its negative entries.
-	pair func(rows, cols, negative int) mrf.Size
+	build buildFunc
+	// pair returns at least what an optional pair adds to the size.
+	pair func(tableShape) mrf.Size
 }
 
 var builders = map[Kind]builder{
-	LPW:        {printed(boundedProducts, false), boundedProductsSize},
-	LPMLiteral: {printed(marginalProducts, false), marginalProductsSize},
-	MILP:       {printed(marginalProducts, true), marginalProductsSize},
+	QP:         {buildQP, qpSize},
+	LPWLiteral: {printed(boundedProducts), boundedProductsSize},
+	LPW:        {buildLPW, lpwSize},
+	LPMLiteral: {printed(marginalProducts), marginalProductsSize},
+	MILP:       {buildMILP, marginalProductsSize},
 	LPM:        {compact(true), compactSize},
 	Star:       {compact(false), compactSize},
 }
@@ -68,26 +81,43 @@ func Build(ctx context.Context, p *mrf.Problem, kind Kind) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	part := star.Compile(p)
-	program := b.build(ctx, p, part.Model)
+	f := &Form{part: star.Compile(p)}
+	b.build(ctx, f, p)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if offset := part.Offset(); !math.IsInf(offset, 1) { // else a node's row cannot be met
-		program.Offset = offset
+	if offset := f.part.Offset(); !math.IsInf(offset, 1) { // else a node's row cannot be met
+		f.Program.Offset = offset
 	}
-	return &Form{program, part}, nil
+	return f, nil
 }
 
-func compact(perNode bool) func(context.Context, *mrf.Problem, *star.Model) *backend.Program {
-	return func(ctx context.Context, _ *mrf.Problem, model *star.Model) *backend.Program {
-		return master.Whole(ctx, model, perNode)
+func compact(perNode bool) buildFunc {
+	return func(ctx context.Context, f *Form, _ *mrf.Problem) {
+		f.Program = master.Whole(ctx, f.part.Model, perNode)
 	}
 }
 
-func compactSize(rows, cols, negative int) mrf.Size {
-	pairRows := min(rows, negative) + min(cols, negative)
-	return mrf.Size{Columns: negative, Rows: pairRows, Nonzeros: 4*negative + pairRows}
+func compactSize(t tableShape) mrf.Size {
+	pairRows := min(t.rows, t.negative) + min(t.cols, t.negative)
+	return mrf.Size{Columns: t.negative, Rows: pairRows, Nonzeros: 4*t.negative + pairRows}
+}
+
+// Names returns a name for each column: mu_I_A for μ_i(a), z_I_J for z_ij, and x with its position for the others.
+func (f *Form) Names() []string {
+	names := make([]string, 0, len(f.Program.Cost))
+	for i := range int32(f.part.Nodes()) {
+		for a := range f.part.Size(i) {
+			names = append(names, fmt.Sprintf("mu_%d_%d", i, a))
+		}
+	}
+	for len(names) < cap(names) {
+		names = append(names, "x"+strconv.Itoa(len(names)))
+	}
+	for _, block := range f.blocks {
+		names[block.z] = fmt.Sprintf("z_%d_%d", block.I, block.J)
+	}
+	return names
 }
 
 // Decode gives each node its label of largest μ in the point x, or its cheapest label if x is nil, and then picks the
@@ -101,10 +131,10 @@ func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
 	return f.part.Answer(solution)
 }
 
-// Bound returns the lower bound on a linear form that any row duals prove, whether or not they are optimal:
-// the least of the Lagrangian over the unit box.
-func (f *Form) Bound(duals []float64) float64 {
-	boxed := *f.Program
+// Bound returns the lower bound that any row duals prove, whether or not they are optimal: the least of the Lagrangian
+// over the unit box. A QP is first replaced by its tangent at x, which may be any point; other forms ignore x.
+func (f *Form) Bound(x, duals []float64) float64 {
+	boxed := f.Program.Tangent(x, nil)
 	boxed.Upper = slices.Clone(boxed.Upper)
 	for column, upper := range boxed.Upper {
 		boxed.Upper[column] = min(upper, 1)

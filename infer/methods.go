@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mrfopt/backend"
 )
@@ -27,6 +28,10 @@ var methods = []method{
 	{name: TRWS, run: onFixedGraph(Dual, solveTRWS)},
 	{name: DD, run: onFixedGraph(Dual, solveDD)},
 	{name: LPLocal, needs: backend.LP, run: onFixedGraph(LPStar, solveLPLocal)},
+	{name: LPWBranch, needs: backend.LP, run: solveLPWBranch},
+	{name: QP, needs: backend.QP, run: solveQP},
+	{name: CCCP, needs: backend.QP, run: solveCCCP},
+	{name: Alternate, uses: backend.LP, run: solveAlternate},
 }
 
 // Methods lists every method.
@@ -59,6 +64,10 @@ func (s Settings) Check() error {
 		err = fmt.Errorf("the gap is %g; it must be 0 or more", s.Gap)
 	case s.Workers < 0 || s.MemoryLimit < 0:
 		err = fmt.Errorf("%d workers and %d bytes of memory: neither may be negative", s.Workers, s.MemoryLimit)
+	case s.Steps < 0:
+		err = fmt.Errorf("the limit of %d steps is negative", s.Steps)
+	case s.Start != "" && !slices.Contains(Starts(), s.Start):
+		err = fmt.Errorf("unknown start %q; the starts are %v", s.Start, Starts())
 	case m.needs != 0 || s.Backend != nil:
 		_, err = s.choose(m.needs | m.uses)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
@@ -12,7 +13,14 @@ import (
 	"mrfopt/mrf"
 )
 
-func solveLPW(ctx context.Context, j *job) (outcome, error) { return j.solveOnce(ctx, formulation.LPW) }
+func solveLPW(ctx context.Context, j *job) (outcome, error) { return j.solveOnce(ctx, j.lpw()) }
+
+func (j *job) lpw() formulation.Kind {
+	if j.Literal {
+		return formulation.LPWLiteral
+	}
+	return formulation.LPW
+}
 
 func solveLPM(ctx context.Context, j *job) (outcome, error) {
 	if j.Literal {
@@ -21,34 +29,34 @@ func solveLPM(ctx context.Context, j *job) (outcome, error) {
 	return j.solveOnce(ctx, formulation.LPM)
 }
 
+func solveQP(ctx context.Context, j *job) (outcome, error) { return j.solveOnce(ctx, formulation.QP) }
+
 func solveMILP(ctx context.Context, j *job) (outcome, error) {
 	return j.solveOnce(ctx, formulation.MILP)
 }
 
+// ErrTooLarge is wrapped by the refusal of a program that would pass Settings.MemoryLimit.
+var ErrTooLarge = formulation.ErrTooLarge
+
 // build returns the formulation, or refuses at once if it would pass the memory limit.
 func (j *job) build(ctx context.Context, kind formulation.Kind) (*formulation.Form, error) {
-	size, err := formulation.Estimate(j.problem, kind)
-	if err != nil {
-		return nil, err
-	}
-	if need := formulation.Memory(size); need > j.MemoryLimit || size.Nonzeros > math.MaxInt32 {
-		return nil, fmt.Errorf("%w: %s has %d columns and %d rows here, which takes about %d MiB, and the memory limit is %d MiB; "+
-			"method %s fits", ErrTooLarge, kind, size.Columns, size.Rows, need>>20, j.MemoryLimit>>20, Auto)
+	if err := formulation.Check(j.problem, kind, j.MemoryLimit); err != nil {
+		return nil, fmt.Errorf("%w; method %s fits", err, Auto)
 	}
 	return formulation.Build(ctx, j.problem, kind)
 }
 
-// ErrTooLarge is wrapped by the refusal of a program that would pass Settings.MemoryLimit.
-var ErrTooLarge = errors.New("program too large")
-
-// linearSession is a linear formulation open on a backend, with its costs scaled to the backend's tolerances.
-type linearSession struct {
+// formSession is a formulation open on a backend, with its costs scaled to the backend's tolerances.
+type formSession struct {
 	backend.Session
 	*formulation.Form
 	unit scale.Unit
+	// limits is what every solve of this formulation is given.
+	limits backend.Limits
 }
 
-func (j *job) openLinear(ctx context.Context, kind formulation.Kind) (*linearSession, error) {
+// open builds a formulation and starts a session on the backend for its class.
+func (j *job) open(ctx context.Context, kind formulation.Kind) (*formSession, error) {
 	form, err := j.build(ctx, kind)
 	if err != nil {
 		return nil, err
@@ -57,51 +65,80 @@ func (j *job) openLinear(ctx context.Context, kind formulation.Kind) (*linearSes
 	if err != nil {
 		return nil, err
 	}
-	scaled, unit := *form.Program, scale.Of(form.Program.Cost)
-	scaled.Offset, scaled.Cost = 0, make([]float64, len(scaled.Cost))
-	for k, cost := range form.Program.Cost {
-		scaled.Cost[k] = unit.Down(cost)
+	s := &formSession{Form: form, unit: scale.Of(form.Program.Cost)}
+	s.limits = backend.Limits{Memory: j.MemoryLimit, Degenerate: kind == formulation.LPW || kind == formulation.LPWLiteral}
+	scaled := *form.Program
+	scaled.Lower, scaled.Upper = slices.Clone(scaled.Lower), slices.Clone(scaled.Upper) // Branching changes the form's.
+	scaled.Offset, scaled.Cost = 0, s.scaled(slices.Clone(scaled.Cost))
+	scaled.Hessian.Value = s.scaled(slices.Clone(scaled.Hessian.Value))
+	s.Session, err = solver.Open(ctx, &scaled)
+	return s, err
+}
+
+// scaled converts coefficients of the objective in place. A QP's must keep their ratios, and none of them is huge.
+func (s *formSession) scaled(costs []float64) []float64 {
+	for k, cost := range costs {
+		if s.Diagonal != nil {
+			costs[k] = cost / float64(s.unit)
+		} else {
+			costs[k] = s.unit.Down(cost)
+		}
 	}
-	session, err := solver.Open(ctx, &scaled)
-	return &linearSession{session, form, unit}, err
+	return costs
 }
 
 // unscaled converts a value of the session's objective.
-func (s *linearSession) unscaled(value float64) float64 { return s.unit.Up(value) + s.Program.Offset }
+func (s *formSession) unscaled(value float64) float64 { return s.unit.Up(value) + s.Program.Offset }
 
-// bound returns the bound that a solution proves. An LP's is worked out from its duals; a MIP's is the backend's word.
-func (s *linearSession) bound(solution backend.Solution) float64 {
-	switch {
+// bound returns the bound that a solution proves. A MIP's is the backend's word; others are worked out from the duals.
+func (s *formSession) bound(solution backend.Solution) float64 {
+	switch class := s.Program.Class(); {
 	case solution.Stop == backend.Infeasible:
 		return math.Inf(1)
-	case s.Program.Class() == backend.MIP:
+	case class == backend.MIP:
 		return s.unscaled(solution.Bound)
-	case len(solution.Duals) != s.Program.Rows.Len():
+	case len(solution.Duals) != s.Program.Rows.Len(), class == backend.QP && solution.X == nil:
 		return math.Inf(-1)
 	}
 	duals := make([]float64, len(solution.Duals))
 	for r, dual := range solution.Duals {
 		duals[r] = s.unit.Up(dual)
 	}
-	return s.Bound(duals)
+	// An interior point's duals are never exactly 0, which shows when the costs that matter are all 0.
+	return max(s.Bound(solution.X, duals), s.Bound(solution.X, nil))
 }
 
-// solveOnce solves a linear formulation and decodes its point, with no polishing.
+// outcome decodes a solution of the formulation, with no polishing.
+func (s *formSession) outcome(ctx context.Context, solution backend.Solution) outcome {
+	found := outcome{solution: s.Decode(ctx, solution.X), bound: s.bound(solution), program: sizeOf(s.Program)}
+	if solution.Stop == backend.Iterations {
+		found.stop = mrf.IterationLimit
+	}
+	return found
+}
+
+// solveOnce solves a formulation and decodes its point.
 func (j *job) solveOnce(ctx context.Context, kind formulation.Kind) (found outcome, err error) {
-	s, err := j.openLinear(ctx, kind)
+	if len(j.problem.Unary) == 0 {
+		return outcome{}, nil
+	}
+	s, err := j.open(ctx, kind)
 	if err != nil {
 		return outcome{}, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	limits := backend.Limits{Gap: j.Gap}
+	limits := s.limits
+	if kind == formulation.MILP {
+		limits.Gap = j.Gap
+	}
 	if j.Progress != nil {
 		limits.Progress = func(objective, bound float64) { j.report(s.unscaled(objective), s.unscaled(bound)) }
 	}
 	solution, err := s.Solve(ctx, limits)
 	if err != nil {
-		return outcome{}, fmt.Errorf("%s: %w", j.used.Name(), err)
+		return outcome{}, err
 	}
-	return outcome{solution: s.Decode(ctx, solution.X), bound: s.bound(solution), program: sizeOf(s.Program)}, nil
+	return s.outcome(ctx, solution), nil
 }
 
 func sizeOf(p *backend.Program) mrf.Size {

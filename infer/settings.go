@@ -21,6 +21,11 @@ const (
 	LPW    Method = "lp-w"    // relaxation (3) of Wang et al.
 	LPM    Method = "lp-m"    // relaxation (6) of Wang et al.
 	LPStar Method = "lp-star" // LP-M with a degree row for each label, solved by pricing
+
+	LPWBranch Method = "lp-w-bb"   // branch and bound on the edges, over LP-W
+	QP        Method = "qp"        // the convex relaxation (14) of Wang et al.
+	CCCP      Method = "cccp"      // the concave-convex procedure on their non-convex relaxation (9)
+	Alternate Method = "alternate" // the best labels for the graph and the best graph for the labels, in turn
 )
 
 const (
@@ -30,6 +35,8 @@ const (
 	NoTimeLimit = time.Duration(math.MaxInt64)
 	// DefaultMemoryLimit, in bytes, applies when Settings.MemoryLimit is zero.
 	DefaultMemoryLimit = 4 << 30
+	// DefaultSteps applies when Settings.Steps is zero. It is the paper's limit.
+	DefaultSteps = 50
 )
 
 // Settings controls a solve. The zero value asks for a proved optimum within DefaultTimeLimit.
@@ -48,10 +55,17 @@ type Settings struct {
 	// Workers is the number of cores that this solve may use; zero means all.
 	// Results do not depend on it unless a limit is hit.
 	Workers int
-	// Literal builds LP-M as the paper prints it, not in the equivalent compact form.
+	// Literal builds LP-W and LP-M as the paper prints them, not in their equivalent compact forms.
 	Literal bool
 	// Slaves are the kinds of slave that method DD tries in turn. Trees take the terms that they leave.
 	Slaves []decompose.Kind
+	// Steps limits the steps of CCCP and the nodes of LPWBranch; zero means DefaultSteps.
+	Steps int
+	// Start is where CCCP starts; by default, at the convex QP's optimum. Seed chooses a random start.
+	Start Start
+	Seed  uint64
+	// Trace, if not nil, is called with each point of CCCP.
+	Trace func(Step)
 	// Progress, if not nil, is called when the energy or the bound improves. Calls do not overlap.
 	Progress func(Progress)
 }

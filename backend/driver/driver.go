@@ -19,7 +19,7 @@ import (
 //   - A MIP has whole bounds on its integer columns, is solved once and is never changed.
 //     It need not call Limits.Progress.
 //   - Solve may overrun its context, may report Unbounded for "unbounded or infeasible", and need not set Objective.
-//     For an LP, the driver derives Bound from Duals.
+//     For an LP or a QP, the driver derives Bound from Duals.
 //   - After an error or a cancelled solve it is only closed.
 type Engine = backend.Session
 
@@ -68,8 +68,8 @@ type session struct {
 	engine Engine  // nil, or in step with program
 	scale  float64 // the engine's objective over the program's
 
-	cutoff        float64 // scaled, for the engine to point at
-	cost, reduced []float64
+	cutoff                  float64 // scaled, for the engine to point at
+	cost, gradient, reduced []float64
 }
 
 // discard closes the engine. The next solve loads another.

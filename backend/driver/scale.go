@@ -25,7 +25,7 @@ func largest(values []float64) (size float64) {
 	return size
 }
 
-// typicalExponent returns the mean exponent of the values other than 0, of which there is at least one.
+// typicalExponent returns the mean exponent of the values other than 0, or the least exponent if there is none.
 func typicalExponent(values []float64) int {
 	var sum, count int
 	for _, v := range values {
@@ -33,6 +33,9 @@ func typicalExponent(values []float64) int {
 			sum += math.Ilogb(v)
 			count++
 		}
+	}
+	if count == 0 {
+		return math.Ilogb(math.SmallestNonzeroFloat64)
 	}
 	return sum / count
 }
@@ -46,7 +49,9 @@ func objectiveScale(p *backend.Program) float64 {
 	var shift int
 	switch top := max(math.Ilogb(size), -1000); { // The limit keeps the factor finite.
 	case p.Hessian.Len() > 0:
-		shift = quadratic - top
+		// Its few largest linear costs, which only hold their columns at a bound, may not drown the rest.
+		usual := max(largest(p.Hessian.Value), math.Ldexp(size, -largestLinear), math.Ldexp(1, min(top, typicalExponent(p.Cost))))
+		shift = quadratic - max(math.Ilogb(usual), -1000)
 	case top < smallestLinear:
 		shift = smallestLinear - top
 	case top > largestLinear:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"mrfopt/backend"
 )
@@ -16,7 +17,7 @@ const (
 	dualTolerance = 1e-6
 	// roundoff is the error allowed in a reduced cost, relative to the largest multiplier.
 	roundoff = 1e-11
-	// gapTolerance is the relative duality gap allowed at an LP's optimum.
+	// gapTolerance is the relative duality gap allowed at the optimum of an LP or a QP.
 	gapTolerance = 1e-6
 )
 
@@ -110,30 +111,31 @@ func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.S
 	if s.class != backend.MIP && raw.Duals != nil && len(raw.Duals) == p.Rows.Len() {
 		solution.Duals = multiply(raw.Duals, 1/s.scale)
 	}
-	if s.class == backend.LP {
-		return s.verifyLP(solution, limits)
+	if s.class != backend.MIP {
+		return s.verifyConvex(solution, raw.X, limits)
 	}
-	solution.Bound = raw.Bound / s.scale
-	if s.class == backend.QP {
-		solution.Bound += p.Offset
-	}
-	solution.Bound = min(solution.Bound, solution.Objective)
+	solution.Bound = min(raw.Bound/s.scale, solution.Objective)
 	return solution, nil
 }
 
-// verifyLP derives an LP's bound from its duals, and checks that it meets the objective at an optimum.
-func (s *session) verifyLP(solution backend.Solution, limits backend.Limits) (backend.Solution, error) {
-	p := s.program
-	size := largest(solution.Duals)
-	if solution.Duals != nil {
-		solution.Bound, s.reduced = p.DualBound(solution.Duals, dualTolerance/s.scale+roundoff*size, s.reduced)
+// verifyConvex derives the bound of an LP, or of a QP's tangent at x, from the duals, and checks that it meets the
+// objective at an optimum.
+func (s *session) verifyConvex(solution backend.Solution, x []float64, limits backend.Limits) (backend.Solution, error) {
+	p, size, unit := s.program, largest(solution.Duals), 1/s.scale
+	if s.class == backend.QP {
+		unit *= 1 << quadratic
+	}
+	if solution.Duals != nil && (s.class == backend.LP || len(x) == len(p.Cost)) {
+		s.gradient = slices.Grow(s.gradient[:0], p.Hessian.Len())
+		tangent := p.Tangent(x, s.gradient)
+		solution.Bound, s.reduced = tangent.DualBound(solution.Duals, dualTolerance*unit+roundoff*size, s.reduced)
 	}
 	if solution.Stop == backend.CutOff && limits.Cutoff != nil {
 		solution.Bound = max(solution.Bound, *limits.Cutoff)
 	}
 	solution.Bound = min(solution.Bound, solution.Objective)
 	gap := solution.Objective - solution.Bound
-	if solution.Stop == backend.Optimal && gap > gapTolerance*(1/s.scale+size+math.Abs(solution.Objective-p.Offset)) {
+	if solution.Stop == backend.Optimal && gap > gapTolerance*(unit+size+math.Abs(solution.Objective-p.Offset)) {
 		return solution, fmt.Errorf("the solver's optimum has a duality gap of %.2g", gap)
 	}
 	return solution, nil

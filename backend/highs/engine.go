@@ -47,20 +47,25 @@ var stops = [...]backend.Stop{
 	17: backend.Cancelled,
 }
 
-// engine is a driver.Engine.
+// engine is a driver.Engine for an LP or a MIP.
 type engine struct {
 	*instance
-	class   backend.Class
-	careful bool
-	entries int
-	// edgeWeights is the pricing rule for the next LP solve.
-	edgeWeights int
-	x, duals    []float64 // one for each column and row
+	class         backend.Class
+	careful, warm bool
+	entries       int
+	x, duals      []float64 // one for each column and row
 }
 
 func newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+	if p.Class() == backend.QP {
+		return newQPEngine(p, careful)
+	}
+	return load(p, careful)
+}
+
+func load(p *backend.Program, careful bool) (*engine, error) {
 	e := &engine{
-		class: p.Class(), careful: careful, edgeWeights: chosenWeights, entries: len(p.Rows.Index),
+		class: p.Class(), careful: careful, entries: len(p.Rows.Index),
 		x: make([]float64, len(p.Cost)), duals: make([]float64, p.Rows.Len()),
 	}
 	e.instance = newInstance(e.reusable())
@@ -103,14 +108,10 @@ func (e *engine) DeleteRows(rows []int32) error {
 }
 
 func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
-	switch e.class {
-	case backend.MIP:
+	if e.class == backend.MIP {
 		return e.solveMIP(ctx, limits)
-	case backend.QP:
-		return e.solveQP(ctx, limits)
-	default:
-		return e.solveLP(ctx, limits)
 	}
+	return e.solveLP(ctx, limits)
 }
 
 // run solves with the options as they are. The solution has no bound.

@@ -21,8 +21,12 @@ const (
 	devexWeights  = 1
 )
 
+// interiorRows is the number of rows from which the interior-point method beats simplex on a degenerate LP.
+const interiorRows = 3000
+
 // solveLP runs the dual simplex method without presolve, which doubles the time of a small LP and would lose the duals
-// of an early stop. A careful engine takes the other method.
+// of an early stop. A careful engine takes the other simplex method. The interior-point method ends with a crossover,
+// so the next solve is warm either way.
 func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
 	cutoff := math.Inf(1)
 	if limits.Cutoff != nil {
@@ -37,7 +41,16 @@ func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.So
 	}
 	e.setInt("simplex_strategy", strategy)
 	// Exact steepest-edge weights are recomputed after every new row, which takes a third of a warm solve.
-	e.setInt("simplex_dual_edge_weight_strategy", e.edgeWeights)
-	e.edgeWeights = devexWeights
+	weights := chosenWeights
+	if e.warm && !limits.Degenerate {
+		weights = devexWeights
+	}
+	e.setInt("simplex_dual_edge_weight_strategy", weights)
+	solver := "simplex"
+	if limits.Degenerate && !e.warm && !e.careful && len(e.duals) >= interiorRows {
+		solver = "ipm"
+	}
+	e.setText("solver", solver)
+	e.warm = true
 	return e.run(ctx)
 }

@@ -3,27 +3,118 @@
 package highs
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"mrfopt/backend"
+	"mrfopt/backend/driver"
+	"mrfopt/cgo"
 )
 
 const (
+	// maxQPColumns is the size past which a QP is refused. The time grows with about the cube of the columns.
+	maxQPColumns = 10_000
 	// The active-set method can cycle and never calls back, so it always has an iteration limit.
 	qpBaseIterations    = 10_000
-	qpIterationsPerSize = 50 // for each row and column
+	qpIterationsPerSize = 10 // for each row and column
 	// carefulRegularization gets some semidefinite Hessians past a false report that they are not convex.
 	carefulRegularization = 1e-5
 )
 
-// solveQP runs HiGHS's active-set method. It reports no bound: the method's "optimal" is not a proof, since it
-// regularises the Hessian and accepts unbounded programs.
-func (e *engine) solveQP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
-	e.setInt("qp_iteration_limit",
-		iterationLimit(limits.Iterations, qpBaseIterations+qpIterationsPerSize*(len(e.x)+len(e.duals))))
-	if e.careful {
-		e.setFloat("qp_regularization_value", carefulRegularization)
+// qpEngine is a driver.Engine for HiGHS's active-set method. It takes new costs warm, and no other change: HiGHS can
+// call a stale start optimal.
+//
+// HiGHS's own first point is not used. It drops that point's entries under 1e-4, never regains feasibility, and ends
+// in an error. Every run starts instead from a vertex found by simplex, or from the last optimum.
+type qpEngine struct {
+	driver.Cold
+	solver  *engine
+	program *backend.Program
+	// basis belongs to solver.x, and hot says that the two can start a run.
+	basis cgo.HighsBasis
+	hot   bool
+}
+
+func newQPEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+	if len(p.Cost) > maxQPColumns {
+		return nil, fmt.Errorf("%w: a QP of %d columns would take HiGHS minutes, and its limit here is %d; use backend native",
+			backend.ErrUnsupported, len(p.Cost), maxQPColumns)
 	}
-	e.setDeadline(ctx)
-	return e.run(ctx)
+	solver, err := load(p, careful)
+	if err != nil {
+		return nil, err
+	}
+	solver.setText("qp_allow_hot_start", "true")
+	if careful {
+		solver.setFloat("qp_regularization_value", carefulRegularization)
+	}
+	basis := cgo.HighsBasis{Columns: make([]int32, len(p.Cost)), Rows: make([]int32, p.Rows.Len())}
+	return &qpEngine{solver: solver, program: p.Clone(), basis: basis}, nil
+}
+
+func (e *qpEngine) Close() error { return e.solver.Close() }
+
+func (e *qpEngine) SetCosts(columns []int32, cost []float64) error {
+	for k, j := range columns {
+		e.program.Cost[j] = cost[k]
+	}
+	return e.solver.SetCosts(columns, cost)
+}
+
+// Solve repairs a failed run by another, from the best vertex for the gradient at the point where it failed.
+func (e *qpEngine) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	solution, err := e.attempt(ctx, limits)
+	if err != nil && ctx.Err() == nil {
+		e.solver.err = nil
+		return e.attempt(ctx, limits)
+	}
+	return solution, err
+}
+
+func (e *qpEngine) attempt(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	s := e.solver
+	if !e.hot {
+		if stop, err := e.findVertex(ctx); err != nil || stop != backend.Optimal {
+			return backend.Solution{Stop: stop}, err
+		}
+	}
+	s.setInt("qp_iteration_limit", iterationLimit(limits.Iterations, qpBaseIterations+qpIterationsPerSize*(len(s.x)+len(s.duals))))
+	s.setDeadline(ctx)
+	s.err = cmp.Or(s.err, s.SetState(s.x, e.basis))
+	solution, err := s.run(ctx)
+	s.State(s.x, s.duals, e.basis)
+	if solution.Stop == backend.Iterations && limits.Iterations <= 0 && !s.careful {
+		err = errors.New("HiGHS's active-set method is cycling")
+	}
+	e.hot = err == nil
+	solution.X, solution.Duals = s.x, s.duals // The driver verifies both.
+	return solution, err
+}
+
+// findVertex moves the point to the optimum of the objective's tangent there. If there is none, or the engine is
+// careful, any vertex serves.
+func (e *qpEngine) findVertex(ctx context.Context) (backend.Stop, error) {
+	linear := e.program.Tangent(e.solver.x, nil)
+	linear.Offset = 0
+	if !e.solver.careful {
+		if stop, err := e.moveTo(ctx, &linear); err == nil && stop != backend.Unbounded {
+			return stop, nil
+		}
+	}
+	clear(linear.Cost)
+	return e.moveTo(ctx, &linear)
+}
+
+func (e *qpEngine) moveTo(ctx context.Context, linear *backend.Program) (backend.Stop, error) {
+	lp, err := load(linear, false)
+	if err != nil {
+		return "", err
+	}
+	solution, err := lp.solveLP(ctx, backend.Limits{})
+	if solution.Stop == backend.Optimal {
+		lp.State(e.solver.x, lp.duals, e.basis)
+	}
+	return solution.Stop, errors.Join(err, lp.Close())
 }

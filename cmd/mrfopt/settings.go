@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"strconv"
 	"strings"
@@ -39,12 +40,24 @@ func addSolverFlags(cmd *cobra.Command) *solverFlags {
 	f.set.VarP((*timeLimit)(&f.values.TimeLimit), "time-limit", "t", "for each problem: 90s, 5m, plain seconds, or none")
 	f.set.Var((*fraction)(&f.values.Gap), "gap", "stop at this relative gap: 0.01 or 1%")
 	f.set.Var((*byteSize)(&f.values.MemoryLimit), "memory-limit", "largest program that a problem may build: 500MB, 8GiB")
-	f.set.BoolVar(&f.values.Literal, "literal", false, "build LP-M as the paper prints it, not in its compact form")
 	f.set.StringVar(&f.slaves, "slaves", "trees", "for dual decomposition: "+strings.Join(decompose.Names(), ", "))
+	f.set.BoolVar(&f.values.Literal, "literal", false, "build LP-W and LP-M as the paper prints them, not in compact form")
+	f.set.IntVar(&f.values.Steps, "steps", infer.DefaultSteps, "most steps of cccp, or nodes of lp-w-bb")
+	f.set.StringVar((*string)(&f.values.Start), "start", string(infer.StartQP), "where cccp starts: "+strings.Join(names(infer.Starts()), ", "))
+	f.set.Uint64Var(&f.values.Seed, "start-seed", 1, "seed of --start random")
+	cmd.Flags().BoolFunc("trace", "write the objective at each step of cccp to standard error", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if f.values.Trace = nil; on {
+			out := log.New(cmd.ErrOrStderr(), "", 0) // It keeps the lines of parallel solves whole.
+			f.values.Trace = func(s infer.Step) { out.Printf("%q step %d objective %.10g", s.ID, s.Index, s.Objective) }
+		}
+		return err
+	})
 	cmd.Flags().AddFlagSet(f.set)
 	completeWith(cmd, "slaves", decompose.Names())
 	completeWith(cmd, "method", methods)
 	completeWith(cmd, "backend", backends)
+	completeWith(cmd, "start", names(infer.Starts()))
 	return f
 }
 

@@ -1,0 +1,128 @@
+package formulation_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"mrfopt/formulation"
+	"mrfopt/internal/mrftest"
+	"mrfopt/mrf"
+	"mrfopt/mrf/generate"
+)
+
+func build(t *testing.T, p *mrf.Problem, kind formulation.Kind) *formulation.Form {
+	t.Helper()
+	form, err := formulation.Build(t.Context(), p, kind)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return form
+}
+
+func problem(t *testing.T, family generate.Family, nodes, labels int) *mrf.Problem {
+	t.Helper()
+	p, err := generate.Problem(generate.Spec{Family: family, Nodes: nodes, Labels: labels, MaxDegree: 2, Seed: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// matrixQ returns Q of (14).
+func matrixQ(form *formulation.Form) *mat.SymDense {
+	hessian := &form.Program.Hessian
+	q := mat.NewSymDense(hessian.Len(), nil)
+	for j := range hessian.Len() {
+		index, value := hessian.Vector(j)
+		for e, i := range index {
+			q.SetSym(int(i), j, value[e]/2)
+		}
+	}
+	return q
+}
+
+// Proposition 2. With s = 1 on z and −sign θ on μ_ij, any feasible d has 0 ≤ s'(Θ̂ + diag d)s ≤ s'Θ̂s + ‖d‖₁.
+// So s'Θ̂s = −‖d*‖₁ proves that no diagonal has a smaller norm.
+func TestDiagonalIsTheLeastThatMakesQSemidefinite(t *testing.T) {
+	for _, family := range generate.Families() {
+		form := build(t, problem(t, family, 4, 3), formulation.QP)
+		q := matrixQ(form)
+		var eigen mat.EigenSym
+		if !eigen.Factorize(q, false) || floats.Min(eigen.Values(nil)) < -1e-12 {
+			t.Errorf("%s: Q has the eigenvalues %v", family, eigen.Values(nil))
+		}
+		signs := mat.NewVecDense(len(form.Diagonal), nil)
+		for column, d := range form.Diagonal {
+			q.SetSym(column, column, q.At(column, column)-d) // leaving Θ̂
+			for _, z := range form.Edges() {
+				if signs.SetVec(int(z), 1); int(z) < column && q.At(column, int(z)) != 0 {
+					signs.SetVec(column, -math.Copysign(1, q.At(column, int(z))))
+				}
+			}
+		}
+		norm := floats.Norm(form.Diagonal, 1)
+		if least := -mat.Inner(signs, q, signs); norm == 0 || math.Abs(least-norm) > 1e-12*norm {
+			t.Errorf("%s: d* has the norm %v, and the least possible is %v", family, norm, least)
+		}
+	}
+}
+
+// The objective of (9) is the expected energy, and a step's objective touches it from above, which is why CCCP descends.
+func TestStepMajorisesTheNonconvexObjective(t *testing.T) {
+	p, rng := problem(t, generate.Random, 5, 3), rand.New(rand.NewPCG(1, 2))
+	form := build(t, p, formulation.QP)
+	for range 100 {
+		x, other := form.RandomPoint(p, rng), form.RandomPoint(p, rng)
+		var energy float64
+		for i, costs := range p.Unary {
+			energy += floats.Dot(costs, x[3*i:][:3])
+		}
+		for e, z := range form.Edges() {
+			energy += x[z] * p.Pairs[e].Cost.Weight * floats.Dot(p.Pairs[e].Cost.Table.Cost, x[z+1:][:9])
+		}
+		if form.Program.Violation(x) > 1e-12 || math.Abs(form.Nonconvex(x)-energy) > 1e-12 {
+			t.Fatalf("a point %g outside O has the objective %v, want %v", form.Program.Violation(x), form.Nonconvex(x), energy)
+		}
+		step := form.Program.Clone()
+		form.StepCosts(step.Cost, x)
+		excess := step.Objective(other) - step.Objective(x) - (form.Nonconvex(other) - energy)
+		for column, d := range form.Diagonal {
+			excess -= d * math.Pow(other[column]-x[column], 2)
+		}
+		if math.Abs(excess) > 1e-11 {
+			t.Fatalf("the step exceeds the objective by Σ d*(y − x)² + %v", excess)
+		}
+	}
+}
+
+func TestVariablesAgreeWithTable1(t *testing.T) {
+	for _, size := range [][2]int{{4, 5}, {20, 5}, {7, 3}} {
+		n, c := size[0], size[1]
+		linear := n*(n-1)*(2*c*c+1)/2 + n*c
+		for kind, want := range map[formulation.Kind]int{
+			formulation.LPWLiteral: linear, formulation.LPMLiteral: linear,
+			formulation.QP: n*(n-1)*(c*c+1)/2 + n*c, // without those that the table calls removable
+		} {
+			if got := len(build(t, problem(t, generate.Potts, n, c), kind).Program.Cost); got != want {
+				t.Errorf("%s at n = %d and c = %d has %d variables, want %d", kind, n, c, got, want)
+			}
+		}
+	}
+}
+
+func TestEstimateCoversTheProgram(t *testing.T) {
+	for seed := range uint64(1000) {
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 6, Labels: 4, Optional: true, Fixed: true, Factors: true})
+		for _, kind := range formulation.Kinds() {
+			size, err := formulation.Estimate(p, kind)
+			got := build(t, p, kind).Program
+			if err != nil || len(got.Cost) > size.Columns || got.Rows.Len() > size.Rows || len(got.Rows.Index)+len(got.Hessian.Index) > size.Nonzeros {
+				t.Fatalf("%s: %s is %d × %d with %d entries; the estimate is %v, %v", p.ID, kind, got.Rows.Len(), len(got.Cost), len(got.Rows.Index), size, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package formulation
+
+import (
+	"context"
+	"math"
+
+	"mrfopt/internal/factor"
+	"mrfopt/mrf"
+)
+
+// buildLPW builds LP-W without what cannot bind. A negative cost pushes its λ up and a positive one down, so each needs
+// the rows of one side only, and a pair with no negative cost is best left at z = 0.
+func buildLPW(ctx context.Context, f *Form, p *mrf.Problem) {
+	f.polytope(ctx, p, func(pair *mrf.Pair) {
+		var least, most float64
+		for _, cost := range pair.Cost.Table.Cost {
+			cost = mrf.Weigh(pair.Cost.Weight, cost)
+			least, most = min(least, cost), max(most, cost)
+		}
+		if least < 0 && most > 0 {
+			f.addMixedPair(pair)
+		} else if least < 0 {
+			f.addRewardingPair(pair)
+		}
+	})
+}
+
+func (f *Form) addMixedPair(pair *mrf.Pair) {
+	block, rows := f.addPair(pair, false), &f.Program.Rows
+	for k, cost := range pair.Cost.Table.Cost {
+		if cost = mrf.Weigh(pair.Cost.Weight, cost); cost == 0 {
+			continue
+		}
+		lambda, joint := factor.AddColumn(f.Program, cost, 1), block.joint+int32(k)
+		if cost > 0 {
+			atLeastProduct(rows, lambda, block.z, joint)
+		} else {
+			atMost(rows, lambda, joint)
+			atMost(rows, lambda, block.z)
+		}
+	}
+}
+
+// addRewardingPair adds a pair with no positive cost, which needs no μ_ij: λ lies under some μ_ij with the right
+// marginals exactly when its own marginals lie under μ_i and μ_j.
+func (f *Form) addRewardingPair(pair *mrf.Pair) {
+	z, table, rows := f.addEdge(pair).z, pair.Cost.Table, &f.Program.Rows
+	members := make([][]int32, table.Rows+table.Cols)
+	for k, cost := range table.Cost {
+		if cost *= pair.Cost.Weight; cost < 0 {
+			lambda, a, b := f.Program.AddVariable(cost, 0, 1), k/table.Cols, table.Rows+k%table.Cols
+			members[a], members[b] = append(members[a], lambda), append(members[b], lambda)
+			atMost(rows, lambda, z)
+		}
+	}
+	for side, labels := range [2][][]int32{members[:table.Rows], members[table.Rows:]} {
+		first := f.part.First[[2]int{pair.I, pair.J}[side]]
+		for a, columns := range labels {
+			if len(columns) > 0 {
+				rows.Put(first+int32(a), -1)
+				for _, lambda := range columns {
+					rows.Put(lambda, 1)
+				}
+				rows.Add(math.Inf(-1), 0)
+			}
+		}
+	}
+}
+
+func lpwSize(t tableShape) mrf.Size {
+	switch {
+	case t.negative == 0:
+		return mrf.Size{}
+	case t.positive == 0:
+		return add(compactSize(t), mrf.Size{Columns: 1, Rows: t.negative, Nonzeros: 2})
+	}
+	return add(polytopeSize(t), mrf.Size{
+		Columns: t.negative + t.positive, Rows: 2*t.negative + t.positive, Nonzeros: 4*t.negative + 3*t.positive,
+	})
+}

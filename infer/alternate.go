@@ -1,0 +1,58 @@
+package infer
+
+import (
+	"context"
+	"math"
+
+	"mrfopt/internal/star"
+	"mrfopt/mrf"
+)
+
+// solveAlternate is the search of Lan et al. From the empty graph, it takes the best labels for the graph and then the
+// best graph for the labels, both exactly, until the energy stops falling. It proves no bound.
+func solveAlternate(ctx context.Context, j *job) (outcome, error) {
+	part := star.Compile(j.problem)
+	found, energy := outcome{bound: math.Inf(-1)}, math.Inf(1)
+	for {
+		fixed, err := j.bestLabels(ctx, found.solution.Pairs)
+		if err != nil && ctx.Err() == nil {
+			return outcome{}, err
+		}
+		if fixed.program.Nonzeros > found.program.Nonzeros {
+			found.program = fixed.program
+		}
+		if math.IsInf(fixed.bound, 1) && found.solution.Labels == nil { // Edges are optional, so no graph helps.
+			found.bound = fixed.bound
+		}
+		if found.stop = fixed.stop; fixed.solution.Labels == nil {
+			return found, nil
+		}
+		matched, _ := part.Match(ctx, fixed.solution.Labels, nil)
+		if matched.Energy >= energy {
+			return found, nil
+		}
+		found.solution, energy = part.Answer(matched), matched.Energy
+		j.report(energy+part.Offset(), found.bound)
+		if ctx.Err() != nil {
+			return found, nil
+		}
+	}
+}
+
+// bestLabels solves the problem in which the given optional pairs are fixed and the others absent.
+func (j *job) bestLabels(ctx context.Context, chosen []int) (outcome, error) {
+	fixed := &mrf.Problem{Unary: j.problem.Unary, Factors: j.problem.Factors}
+	for e, pair := range j.problem.Pairs {
+		if len(chosen) > 0 && chosen[0] == e {
+			pair.Fixed, chosen = true, chosen[1:]
+		}
+		if pair.Fixed {
+			fixed.Pairs = append(fixed.Pairs, pair)
+		}
+	}
+	inner := *j
+	inner.problem, inner.Gap, inner.Progress = fixed, 0, nil
+	found, err := solveExact(ctx, &inner)
+	j.used = inner.used
+	return found, err
+}

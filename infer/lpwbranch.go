@@ -1,0 +1,134 @@
+package infer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"mrfopt/mrf"
+)
+
+// wholeEdge is how near to 0 or 1 a z must be for there to be no branching on it.
+const wholeEdge = 1e-6
+
+// edgeNode is a subproblem: its parent's, with one more z held at 0 or 1. The root has no parent.
+type edgeNode struct {
+	parent       *edgeNode
+	column       int32
+	value, bound float64
+}
+
+// edgeSearch is best-first branch and bound on z, on one warm LP-W.
+type edgeSearch struct {
+	*job
+	lp    *formSession
+	edges []int32
+	// open has the unsolved nodes, the least bound last.
+	open []*edgeNode
+	// held is the node whose bounds the LP has.
+	held *edgeNode
+	// floor is the least bound of the nodes that had a whole z, and so no children.
+	floor  float64
+	best   mrf.Solution
+	energy float64
+}
+
+// solveLPWBranch is the branch and bound that Wang et al. compare with. Each node solves LP-W, decodes its point, and
+// splits on the most fractional z. The bound is the least over the leaves.
+func solveLPWBranch(ctx context.Context, j *job) (found outcome, err error) {
+	lp, err := j.open(ctx, j.lpw())
+	if err != nil {
+		return outcome{}, err
+	}
+	defer func() { err = errors.Join(err, lp.Close()) }()
+	root := &edgeNode{bound: math.Inf(-1)}
+	s := edgeSearch{job: j, lp: lp, edges: lp.Edges(), open: []*edgeNode{root}, held: root, floor: math.Inf(1), energy: math.Inf(1)}
+	for range cmp.Or(j.Steps, DefaultSteps) {
+		if err := s.expand(ctx); err != nil {
+			return outcome{}, err
+		}
+		if s.finished() || ctx.Err() != nil {
+			break
+		}
+	}
+	found = outcome{solution: s.best, bound: s.bound(), program: sizeOf(lp.Program)}
+	if !s.finished() {
+		found.stop = mrf.IterationLimit
+	}
+	return found, nil
+}
+
+// finished reports whether no open node can improve the answer by more than the gap asked for.
+func (s *edgeSearch) finished() bool {
+	return len(s.open) == 0 || s.problem.Gap(s.energy, s.open[len(s.open)-1].bound) <= max(s.Gap, mrf.Tolerance)
+}
+
+func (s *edgeSearch) bound() float64 {
+	if len(s.open) == 0 {
+		return min(s.energy, s.floor)
+	}
+	return min(s.energy, s.floor, s.open[len(s.open)-1].bound)
+}
+
+// expand solves the open node of least bound.
+func (s *edgeSearch) expand(ctx context.Context) error {
+	node := s.open[len(s.open)-1]
+	if err := s.hold(node); err != nil {
+		return err
+	}
+	solution, err := s.lp.Solve(ctx, s.lp.limits)
+	if err != nil {
+		return err
+	}
+	s.open, node.bound = s.open[:len(s.open)-1], max(node.bound, s.lp.bound(solution))
+	answer := s.lp.Decode(ctx, solution.X)
+	energy, err := s.problem.Energy(answer)
+	if energy < s.energy {
+		s.best, s.energy = answer, energy
+	}
+	if column, found := s.mostFractional(solution.X); found {
+		s.push(&edgeNode{node, column, 0, node.bound})
+		s.push(&edgeNode{node, column, 1, node.bound})
+	} else {
+		s.floor = min(s.floor, node.bound)
+	}
+	s.report(s.energy, s.bound())
+	return err
+}
+
+func (s *edgeSearch) push(node *edgeNode) {
+	place, _ := slices.BinarySearchFunc(s.open, node.bound, func(n *edgeNode, bound float64) int { return cmp.Compare(bound, n.bound) })
+	s.open = slices.Insert(s.open, place, node)
+}
+
+func (s *edgeSearch) mostFractional(x []float64) (column int32, found bool) {
+	if x == nil {
+		return 0, false
+	}
+	most := wholeEdge
+	for _, z := range s.edges {
+		if distance := min(x[z], 1-x[z]); distance > most {
+			column, most, found = z, distance, true
+		}
+	}
+	return column, found
+}
+
+// hold gives the node's bounds to the session, and to the form, against which the duals are checked.
+func (s *edgeSearch) hold(node *edgeNode) error {
+	program := s.lp.Program
+	for n := s.held; n.parent != nil; n = n.parent {
+		program.Lower[n.column], program.Upper[n.column] = 0, 1
+	}
+	for n := node; n.parent != nil; n = n.parent {
+		program.Lower[n.column], program.Upper[n.column] = n.value, n.value
+	}
+	s.held = node
+	lower, upper := make([]float64, len(s.edges)), make([]float64, len(s.edges))
+	for k, z := range s.edges {
+		lower[k], upper[k] = program.Lower[z], program.Upper[z]
+	}
+	return s.lp.SetBounds(s.edges, lower, upper)
+}

@@ -1,0 +1,177 @@
+package ldl
+
+import (
+	"context"
+	"slices"
+
+	"mrfopt/backend"
+)
+
+// group is a set of unknowns that are eliminated together: a node of the assembly tree.
+type group struct {
+	columns []int32
+	// boundary has the later unknowns that the elimination couples, and reach their representatives at the time.
+	boundary, reach []int32
+	// parent is the group that takes over the boundary, or none.
+	parent int32
+}
+
+const none = -1
+
+// vertex is an unknown in the quotient graph, where a group stands for the clique on its boundary.
+type vertex struct {
+	neighbours, groups []int32
+	// members has the unknowns with the same neighbourhood that this one represents. It is nil once the vertex is gone.
+	members []int32
+	degree  int
+	// waiting is set while the pivot would be nothing but regularisation; touched, while degree is out of date.
+	waiting, touched bool
+}
+
+// ordering is the multiple minimum degree method. Each round eliminates independent vertices of about the least degree,
+// so that the many alike blocks of a program go in a few rounds, and what links them is left to the end.
+type ordering struct {
+	vertices []vertex
+	groups   []group
+	seen     []int // for each vertex, the last visit that reached it
+	visit    int
+	found    []int32
+	entries  int64 // of the factor so far
+}
+
+// order returns the groups, children first. It gives up once the factor has more than maxEntries entries.
+func order(ctx context.Context, lower *backend.Sparse, positive int, maxEntries int64) ([]group, error) {
+	o := newOrdering(lower, positive)
+	left := make([]int32, lower.Len())
+	for v := range left {
+		left[v] = int32(v)
+	}
+	for len(left) > 0 {
+		o.eliminateRound(left)
+		if o.entries > maxEntries {
+			return nil, ErrTooLarge
+		}
+		if err := o.update(ctx, left); err != nil {
+			return nil, err
+		}
+		left = slices.DeleteFunc(left, func(v int32) bool { return o.vertices[v].members == nil })
+	}
+	return o.groups, nil
+}
+
+func newOrdering(lower *backend.Sparse, positive int) *ordering {
+	n := lower.Len()
+	o := &ordering{vertices: make([]vertex, n), seen: make([]int, n), groups: make([]group, 0, n)}
+	upper, lists := lower.Transpose(n), make([]int32, 0, 2*len(lower.Index)+n)
+	for v := range n {
+		below, _ := lower.Vector(v)
+		above, _ := upper.Vector(v)
+		lists = append(append(append(lists[len(lists):], int32(v)), below...), above...)
+		degree := len(lists) - 1
+		o.vertices[v] = vertex{members: lists[:1:1], neighbours: lists[1:], degree: degree, waiting: v >= positive && degree > 0}
+	}
+	return o
+}
+
+func (o *ordering) eliminateRound(left []int32) {
+	least := len(o.vertices) * 2
+	for _, v := range left {
+		if !o.vertices[v].waiting {
+			least = min(least, o.vertices[v].degree)
+		}
+	}
+	for _, v := range left {
+		if u := &o.vertices[v]; !u.waiting && !u.touched && u.degree <= least+least/8 {
+			o.eliminate(v)
+		}
+	}
+}
+
+// reach returns the vertices next to v, in scratch memory, and prunes v's lists.
+func (o *ordering) reach(v int32) []int32 {
+	o.visit++
+	o.seen[v], o.found = o.visit, o.found[:0]
+	u := &o.vertices[v]
+	u.groups = slices.DeleteFunc(u.groups, func(g int32) bool { return o.groups[g].parent != none })
+	for _, g := range u.groups {
+		o.collect(o.groups[g].reach)
+	}
+	inGroups := len(o.found)
+	o.collect(u.neighbours)
+	u.neighbours = append(u.neighbours[:0], o.found[inGroups:]...)
+	return o.found
+}
+
+func (o *ordering) collect(list []int32) {
+	for _, v := range list {
+		if o.seen[v] != o.visit && o.vertices[v].members != nil {
+			o.seen[v], o.found = o.visit, append(o.found, v)
+		}
+	}
+}
+
+func (o *ordering) eliminate(v int32) {
+	u, id := &o.vertices[v], int32(len(o.groups))
+	g := group{columns: u.members, reach: slices.Clone(o.reach(v)), boundary: make([]int32, 0, u.degree), parent: none}
+	for _, child := range u.groups {
+		o.groups[child].parent, o.groups[child].reach = id, nil
+	}
+	for _, w := range g.reach {
+		next := &o.vertices[w]
+		next.groups, next.touched, next.waiting = append(next.groups, id), true, false
+		g.boundary = append(g.boundary, next.members...)
+	}
+	slices.Sort(g.columns) // The positive pivots come first.
+	o.entries += int64(g.entries())
+	o.groups, *u = append(o.groups, g), vertex{}
+}
+
+// entries returns the size of the group's part of the factor, below the diagonal.
+func (g *group) entries() int {
+	width := len(g.columns)
+	return width*(width-1)/2 + width*len(g.boundary)
+}
+
+// update finds the degrees of the touched vertices, and merges those whose closed neighbourhoods have the same hash.
+func (o *ordering) update(ctx context.Context, left []int32) error {
+	first := map[uint64]int32{}
+	var twins [][2]int32
+	for _, v := range left {
+		u := &o.vertices[v]
+		if !u.touched {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		hash := scramble(v)
+		u.degree, u.touched = 0, false
+		for _, w := range o.reach(v) {
+			u.degree += len(o.vertices[w].members)
+			hash += scramble(w)
+		}
+		if twin, found := first[hash]; found {
+			twins = append(twins, [2]int32{twin, v})
+		} else {
+			first[hash] = v
+		}
+	}
+	for _, pair := range twins {
+		kept, gone := &o.vertices[pair[0]], &o.vertices[pair[1]]
+		kept.members, kept.degree = append(kept.members, gone.members...), kept.degree-len(gone.members)
+		kept.groups = append(kept.groups, gone.groups...)
+		slices.Sort(kept.groups)
+		kept.groups, *gone = slices.Compact(kept.groups), vertex{}
+	}
+	return nil
+}
+
+// scramble is a bijection whose values look random, so that sums over different sets differ.
+func scramble(v int32) uint64 {
+	x := uint64(v) + 1
+	for range 2 {
+		x *= 0x9e3779b97f4a7c15
+		x ^= x >> 29
+	}
+	return x
+}
