@@ -32,7 +32,7 @@ func (p *Program) Tangent(x, buffer []float64) Program {
 	if p.Hessian.Len() == 0 {
 		return tangent
 	}
-	gradient := append(buffer[:0], p.Cost...)
+	gradient := append(slices.Grow(buffer[:0], len(p.Cost)), p.Cost...)
 	p.Hessian.AddSymmetricProduct(gradient, x)
 	for j, g := range gradient {
 		tangent.Offset -= (g - p.Cost[j]) * x[j] / 2

@@ -91,7 +91,7 @@ func TestStepMajorisesTheNonconvexObjective(t *testing.T) {
 		form.StepCosts(step.Cost, x)
 		excess := step.Objective(other) - step.Objective(x) - (form.Nonconvex(other) - energy)
 		for column, d := range form.Diagonal {
-			excess -= d * math.Pow(other[column]-x[column], 2)
+			excess -= d * (other[column] - x[column]) * (other[column] - x[column])
 		}
 		if math.Abs(excess) > 1e-11 {
 			t.Fatalf("the step exceeds the objective by Σ d*(y − x)² + %v", excess)

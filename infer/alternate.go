@@ -13,7 +13,7 @@ import (
 func solveAlternate(ctx context.Context, j *job) (outcome, error) {
 	part := star.Compile(j.problem)
 	found, energy := outcome{bound: math.Inf(-1)}, math.Inf(1)
-	for {
+	for found.solution.Labels == nil || ctx.Err() == nil {
 		fixed, err := j.bestLabels(ctx, found.solution.Pairs)
 		if err != nil && ctx.Err() == nil {
 			return outcome{}, err
@@ -33,10 +33,8 @@ func solveAlternate(ctx context.Context, j *job) (outcome, error) {
 		}
 		found.solution, energy = part.Answer(matched), matched.Energy
 		j.report(energy+part.Offset(), found.bound)
-		if ctx.Err() != nil {
-			return found, nil
-		}
 	}
+	return found, nil
 }
 
 // bestLabels solves the problem in which the given optional pairs are fixed and the others absent.

@@ -20,9 +20,9 @@ import (
 	"mrfopt/mrf/generate"
 )
 
-func paperProblem(t testing.TB, family generate.Family, nodes int, seed uint64) *mrf.Problem {
+func paperProblem(t testing.TB, family generate.Family, nodes int) *mrf.Problem {
 	t.Helper()
-	p, err := generate.Problem(generate.Spec{Family: family, Nodes: nodes, Labels: 5, MaxDegree: 2, Seed: seed})
+	p, err := generate.Problem(generate.Spec{Family: family, Nodes: nodes, Labels: 5, MaxDegree: 2, Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +121,7 @@ func TestCCCPKeepsTheContractFromEveryStart(t *testing.T) {
 func TestCCCPDescendsAlikeOnBothBackends(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	const steps = 10
-	p := paperProblem(t, generate.Random, 7, 1)
+	p := paperProblem(t, generate.Random, 7)
 	for _, start := range infer.Starts() {
 		var traces [2][]float64
 		for k, b := range []backend.Backend{native.Backend{}, highs.Backend{}} {
@@ -144,7 +144,7 @@ func TestCCCPDescendsAlikeOnBothBackends(t *testing.T) {
 
 func TestQPRefusals(t *testing.T) {
 	candidates := []backend.Backend{native.Backend{}, highs.Backend{}, lpsolve.Backend{}}
-	p := paperProblem(t, generate.Potts, 50, 1)
+	p := paperProblem(t, generate.Potts, 50)
 	for _, b := range candidates[1:] {
 		backendtest.Require(t, b)
 		for _, method := range []infer.Method{infer.QP, infer.CCCP} {
@@ -180,7 +180,7 @@ func TestBranchingTightensLPW(t *testing.T) {
 		if tighter == 0 {
 			t.Error("branching never proved more than LP-W")
 		}
-		if result := solve(t, paperProblem(t, generate.Linear, 8, 1), infer.Settings{Method: infer.LPWBranch, Backend: b, Steps: 3}); result.Stop != mrf.IterationLimit {
+		if result := solve(t, paperProblem(t, generate.Linear, 8), infer.Settings{Method: infer.LPWBranch, Backend: b, Steps: 3}); result.Stop != mrf.IterationLimit {
 			t.Errorf("three nodes stopped as %s", result.Stop)
 		}
 	})
@@ -228,7 +228,7 @@ func TestPaperMethodsAnswerAtTheTimeLimit(t *testing.T) {
 		{infer.CCCP, native.Backend{}, 60}, {infer.CCCP, highs.Backend{}, 20}, {infer.QP, highs.Backend{}, 20},
 		{infer.LPWBranch, highs.Backend{}, 40},
 	} {
-		p := paperProblem(t, generate.Random, c.nodes, 1)
+		p := paperProblem(t, generate.Random, c.nodes)
 		result := solve(t, p, infer.Settings{Method: c.method, Backend: c.backend, TimeLimit: 200 * time.Millisecond})
 		if result.Stop != mrf.TimeLimit || result.Status != mrf.Feasible || result.Elapsed > 2*time.Second {
 			t.Errorf("%s on %s gave %+v", c.method, c.backend.Name(), result)
@@ -242,7 +242,7 @@ func BenchmarkCCCP(b *testing.B) {
 		for _, solver := range []backend.Backend{native.Backend{}, highs.Backend{}} {
 			b.Run(string(family)+"/"+solver.Name(), func(b *testing.B) {
 				backendtest.Require(b, solver)
-				p, steps := paperProblem(b, family, 20, 1), 0
+				p, steps := paperProblem(b, family, 20), 0
 				settings := infer.Settings{Method: infer.CCCP, Backend: solver, Trace: func(s infer.Step) { steps = s.Index }}
 				for b.Loop() {
 					solve(b, p, settings)

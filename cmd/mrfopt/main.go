@@ -20,6 +20,8 @@ var commands = []func() *cobra.Command{
 	solveCommand,
 	generateCommand,
 	convertCommand,
+	benchCommand,
+	exportCommand,
 	backendsCommand,
 }
 

@@ -24,7 +24,8 @@ type vertex struct {
 	// members has the unknowns with the same neighbourhood that this one represents. It is nil once the vertex is gone.
 	members []int32
 	degree  int
-	// waiting is set while the pivot would be nothing but regularisation; touched, while degree is out of date.
+	// waiting is set while a negative pivot has gained nothing from its positive neighbours, and may be only
+	// regularisation. touched is set while degree is out of date.
 	waiting, touched bool
 }
 
@@ -67,14 +68,14 @@ func newOrdering(lower *backend.Sparse, positive int) *ordering {
 		below, _ := lower.Vector(v)
 		above, _ := upper.Vector(v)
 		lists = append(append(append(lists[len(lists):], int32(v)), below...), above...)
-		degree := len(lists) - 1
-		o.vertices[v] = vertex{members: lists[:1:1], neighbours: lists[1:], degree: degree, waiting: v >= positive && degree > 0}
+		waiting := v >= positive && len(above) > 0 && int(above[0]) < positive
+		o.vertices[v] = vertex{members: lists[:1:1], neighbours: lists[1:], degree: len(lists) - 1, waiting: waiting}
 	}
 	return o
 }
 
 func (o *ordering) eliminateRound(left []int32) {
-	least := len(o.vertices) * 2
+	least := len(o.vertices) + 1
 	for _, v := range left {
 		if !o.vertices[v].waiting {
 			least = min(least, o.vertices[v].degree)

@@ -1,0 +1,99 @@
+package bench
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"mrfopt/mrf"
+)
+
+// Runs returns a row for each run.
+func (s *Study) Runs() *Table {
+	table := &Table{Header: strings.Fields(`problem family nodes solver method backend status stop energy optimum proved
+		excess_pct lower_bound shortfall_pct seconds cpu_seconds peak_mb columns rows nonzeros error`)}
+	for _, t := range s.Trials {
+		for k, r := range t.Runs {
+			table.add(text(t.Problem), text(t.Family), whole(t.Nodes), text(s.Solvers[k].String()), text(r.Method), text(r.Backend),
+				text(r.Status), text(r.Stop), number(r.Energy, 6), number(t.Optimum, 6), text(strconv.FormatBool(t.Proved)),
+				percent(100*r.Excess), number(r.LowerBound, 6), percent(100*r.Shortfall),
+				number(r.Elapsed.Seconds(), 3), number(r.CPU.Seconds(), 3), number(peakMB(r), 3),
+				whole(r.Program.Columns), whole(r.Program.Rows), whole(r.Program.Nonzeros), text(r.Error))
+		}
+	}
+	return table
+}
+
+func peakMB(run Run) float64 {
+	if run.PeakBytes == 0 {
+		return math.NaN()
+	}
+	return float64(run.PeakBytes) / 1e6
+}
+
+// Summary returns a row for each solver. Times are geometric means, memory and program sizes are the largest, and the
+// other values are means over the runs that have them.
+func (s *Study) Summary() *Table {
+	table := &Table{Header: strings.Fields(
+		"solver failed timed_out proved energy excess_pct worst_pct bound seconds ratio peak_mb columns rows")}
+	for k, solver := range s.Solvers {
+		excess := s.values(k, excessPercent)
+		table.add(text(solver.String()),
+			whole(s.count(k, func(r Run) bool { return r.Status == mrf.Failed })),
+			whole(s.count(k, func(r Run) bool { return r.Stop == mrf.TimeLimit })),
+			whole(s.count(k, func(r Run) bool { return r.Status == mrf.Optimal || r.Status == mrf.Infeasible })),
+			number(mean(s.values(k, energy)), 6), percent(mean(excess)), percent(largest(excess)),
+			number(mean(s.values(k, func(r Run) float64 { return r.LowerBound })), 6),
+			number(geometricMean(s.values(k, s.seconds)), 3), number(s.TimeRatio(k, 0), 3), number(largest(s.values(k, peakMB)), 3),
+			number(largest(s.values(k, func(r Run) float64 { return float64(r.Program.Columns) })), 9),
+			number(largest(s.values(k, func(r Run) float64 { return float64(r.Program.Rows) })), 9))
+	}
+	return table
+}
+
+// TimeRatio returns the geometric mean of solver k's time over the baseline's, on the problems where neither failed.
+// It is NaN if there are none. A run that reached the time limit counts at that time.
+func (s *Study) TimeRatio(k, baseline int) float64 {
+	var ratios []float64
+	for _, t := range s.Trials {
+		if ratio := s.seconds(t.Runs[k]) / s.seconds(t.Runs[baseline]); finite(ratio) && ratio > 0 {
+			ratios = append(ratios, ratio)
+		}
+	}
+	return geometricMean(ratios)
+}
+
+// Failures returns a row for each solver that failed, with its first failure.
+func (s *Study) Failures() *Table {
+	table := &Table{Header: []string{"solver", "first failed on", "cause"}}
+	for k, solver := range s.Solvers {
+		if first := slices.IndexFunc(s.Trials, func(t Trial) bool { return t.Runs[k].Status == mrf.Failed }); first >= 0 {
+			table.add(text(solver.String()), text(s.Trials[first].Problem), text(s.Trials[first].Runs[k].Error))
+		}
+	}
+	return table
+}
+
+func (s *Study) count(k int, test func(Run) bool) (n int) {
+	for _, trial := range s.Trials {
+		if test(trial.Runs[k]) {
+			n++
+		}
+	}
+	return n
+}
+
+// mean, geometricMean and largest are NaN for no values.
+func mean(values []float64) float64 { return stat.Mean(values, nil) }
+
+func geometricMean(values []float64) float64 { return stat.GeometricMean(values, nil) }
+
+func largest(values []float64) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return slices.Max(values)
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mrfopt/bench"
+	"mrfopt/infer"
+	"mrfopt/mrf"
+)
+
+// runner starts this program again for each run, with the solver flags that were given.
+func (f *benchFlags) runner() (bench.Runner, error) {
+	self, err := os.Executable()
+	args := []string{"bench", "--worker", fmt.Sprint("--repeats=", f.repeats), fmt.Sprint("--jobs=", f.cores)}
+	f.solver.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			args = append(args, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	const startUp = time.Minute // reading the largest problem
+	patience := infer.NoTimeLimit
+	if total := 2 * float64(f.repeats) * float64(f.solver.values.TimeLimit); total < float64(patience/2) {
+		patience = startUp + time.Duration(total)
+	}
+	return bench.Isolated(func(ctx context.Context, solver bench.Solver) *exec.Cmd {
+		return exec.CommandContext(ctx, self, append(args, "--method="+string(solver.Method), "--backend="+solver.Backend)...)
+	}, patience), err
+}
+
+// serve is the process of one run.
+func (f *benchFlags) serve(cmd *cobra.Command, solver bench.Solver) error {
+	f.solver.values.Method, f.solver.values.Workers, f.solver.backend = solver.Method, f.cores, solver.Backend
+	settings, err := f.solver.settings()
+	return bench.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), func(p *mrf.Problem) bench.Measurement {
+		if err != nil {
+			return bench.Failure(err)
+		}
+		return bench.Measure(cmd.Context(), p, settings, f.repeats)
+	})
+}

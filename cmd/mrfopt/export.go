@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/export"
+	"mrfopt/formulation"
+	"mrfopt/infer"
+	"mrfopt/internal/files"
+	"mrfopt/mrf"
+)
+
+type exportFlags struct {
+	kind, format, id, output string
+	literal                  bool
+	memory                   byteSize
+}
+
+func exportCommand() *cobra.Command {
+	f := exportFlags{memory: infer.DefaultMemoryLimit}
+	kinds, fileFormats := names(formulation.Kinds()), names(export.Formats())
+	cmd := &cobra.Command{
+		Use:   "export [FILE|-]",
+		Short: "Write a problem as an MPS or LP file for another solver",
+		Long: `Write one formulation of one problem as free MPS or in CPLEX's LP format. The
+optimum of milp is the problem's least energy, and that of the others a lower
+bound. Column mu_I_A is 1 if node I has label A, and z_I_J if I and J are joined.`,
+		Example: `  mrfopt generate potts | mrfopt export -o potts.mps
+  mrfopt export examples/frames.jsonl --id two-talkers --method qp --format lp`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.kind, "method", "m", string(formulation.MILP), "the formulation: "+strings.Join(kinds, ", "))
+	flags.BoolVar(&f.literal, "literal", false, "write LP-W or LP-M as the paper prints it")
+	flags.StringVar(&f.format, "format", "", "mps or lp (default the output's extension, or else mps)")
+	flags.StringVar(&f.id, "id", "", "the problem to take from a file of several")
+	flags.Var(&f.memory, "memory-limit", "refuse a program that would take more to solve")
+	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`; .gz compresses")
+	completeWith(cmd, "method", kinds)
+	completeWith(cmd, "format", fileFormats)
+	return cmd
+}
+
+func (f *exportFlags) choices() (formulation.Kind, export.Format, error) {
+	kind, format := formulation.Kind(strings.ToLower(f.kind)), export.Format(strings.ToLower(f.format))
+	if literal := kind + "-literal"; f.literal && slices.Contains(formulation.Kinds(), literal) {
+		kind = literal
+	}
+	if format == "" {
+		if format = export.MPS; files.Ext(f.output) == ".lp" {
+			format = export.LP
+		}
+	}
+	switch {
+	case !slices.Contains(formulation.Kinds(), kind):
+		return kind, format, fmt.Errorf("unknown formulation %q; the formulations are %v", f.kind, formulation.Kinds())
+	case !slices.Contains(export.Formats(), format):
+		return kind, format, fmt.Errorf("unknown format %q; the formats are %v", f.format, export.Formats())
+	}
+	return kind, format, nil
+}
+
+func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
+	kind, format, err := f.choices()
+	if err != nil {
+		return usage(err)
+	}
+	in, err := findInputs(cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := in.protect(f.output); err != nil {
+		return err
+	}
+	p, err := in.only(f.id)
+	if err != nil {
+		return err
+	}
+	if err := formulation.Check(p, kind, int64(f.memory)); err != nil {
+		return err
+	}
+	form, err := formulation.Build(cmd.Context(), p, kind)
+	if err != nil {
+		return err
+	}
+	return writeOutput(cmd, f.output, func(w io.Writer) error { return export.Write(w, form.Program, form.Names(), format) })
+}
+
+// decoded yields each problem, valid, or an error in its place.
+func (in *inputs) decoded(yield func(*mrf.Problem, error) bool) {
+	for item, err := range in.problems {
+		var p *mrf.Problem
+		if err == nil {
+			p, err = item.Decode()
+		}
+		if err == nil {
+			err = p.Validate()
+		}
+		if !yield(p, err) {
+			return
+		}
+	}
+}
+
+// only returns the first problem with this id, or the sole problem if id is empty.
+func (in *inputs) only(id string) (found *mrf.Problem, err error) {
+	for p, err := range in.decoded {
+		switch {
+		case err != nil:
+			return nil, err
+		case found != nil:
+			return nil, usage(errors.New("the input holds several problems; choose one with --id"))
+		case id == "":
+			found = p
+		case id == p.ID:
+			return p, nil
+		}
+	}
+	if found == nil {
+		err = fmt.Errorf("no problem has the id %q", id)
+	}
+	return found, err
+}

@@ -1,0 +1,80 @@
+// Package export writes programs in the file formats that other solvers read.
+//
+// Readers disagree on the sign of an objective's constant, so it is written as the cost of a column named "offset",
+// which is fixed at 1. Numbers keep every digit.
+package export
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"mrfopt/backend"
+)
+
+// Format names a file format.
+type Format string
+
+// The formats.
+const (
+	MPS Format = "mps" // free MPS, with a QUADOBJ section for a QP
+	LP  Format = "lp"  // the LP format of CPLEX, Gurobi, Xpress and HiGHS
+)
+
+// Formats lists every format.
+func Formats() []Format { return []Format{MPS, LP} }
+
+const offsetName = "offset"
+
+// Write writes p. Its columns have the given names, which must differ from each other and from "offset", start with a
+// letter other than e, and hold only letters, digits and underscores. Row i is named r and then i.
+func Write(w io.Writer, p *backend.Program, names []string, format Format) error {
+	if err := new(backend.Validator).Program(p); err != nil {
+		return err
+	}
+	if len(names) != len(p.Cost) {
+		return fmt.Errorf("%d names for %d columns", len(names), len(p.Cost))
+	}
+	out := &writer{Writer: bufio.NewWriter(w), Program: p, names: names}
+	switch format {
+	case MPS:
+		out.writeMPS()
+	case LP:
+		out.writeLP()
+	default:
+		return fmt.Errorf("unknown format %q; the formats are %v", format, Formats())
+	}
+	return out.Flush()
+}
+
+type writer struct {
+	*bufio.Writer
+	*backend.Program
+	names []string
+	terms int // on the current line of an LP file
+}
+
+// put writes the words. The first error comes back from Flush.
+func (w *writer) put(words ...string) {
+	for _, word := range words {
+		_, _ = w.WriteString(word)
+	}
+}
+
+func number(x float64) string { return strconv.FormatFloat(x+0, 'g', -1, 64) } // adding zero turns −0 into 0
+
+func rowName(i int) string { return "r" + strconv.Itoa(i) }
+
+func finite(x float64) bool { return !math.IsInf(x, 0) }
+
+// quadratic yields the entries of the Hessian's lower triangle, by the names of their column and row.
+func (w *writer) quadratic(yield func(column, row string, value float64)) {
+	for j := range w.Hessian.Len() {
+		index, value := w.Hessian.Vector(j)
+		for e, i := range index {
+			yield(w.names[j], w.names[i], value[e])
+		}
+	}
+}
