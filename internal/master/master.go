@@ -70,7 +70,7 @@ func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *bac
 	m := &Master{dual: dual, unit: unit, present: map[uint64]bool{}, top: 1}
 	program := m.program(m.unseen(columns))
 	for k, cost := range program.Cost {
-		program.Cost[k] = unit.Down(cost)
+		program.Cost[k], program.Upper[k] = unit.Down(cost), min(program.Upper[k], 1)
 	}
 	m.nonzeros = len(program.Rows.Index)
 	m.lower, m.upper = append(m.lower, program.Lower...), append(m.upper, program.Upper...)
@@ -288,7 +288,7 @@ func (m *Master) Bounds() (columns []int32, lower, upper []float64) {
 	}
 	for slot, cost := range d.Cost {
 		if cost < inf {
-			set(int32(slot), 0, inf)
+			set(int32(slot), 0, 1)
 		} else {
 			set(int32(slot), 0, 0)
 		}
@@ -299,9 +299,9 @@ func (m *Master) Bounds() (columns []int32, lower, upper []float64) {
 		case d.State[c.Edge] == star.Off || d.Cost[m.rows[c.rows[0]].slot]+d.Cost[m.rows[c.rows[1]].slot] == inf:
 			set(index, 0, 0)
 		case d.State[c.Edge] == star.Forced:
-			set(index, 1, m.top)
+			set(index, 1, 1)
 		default:
-			set(index, 0, m.top)
+			set(index, 0, 1)
 		}
 	}
 	return columns, lower, upper

@@ -255,7 +255,8 @@ func (d *Dual) edgeGains(end half, gains []float64) {
 	}
 }
 
-// Pull returns what node i's edges pay it under labels other than a, beyond the levels: what fixing it would free.
+// Pull returns what node i's edges pay it beyond the levels, under its labels other than a. That is what
+// fixing label a would free. With a = −1 all labels count.
 func (d *Dual) Pull(i int32, a int) float64 {
 	pull, levels := 0.0, d.Of(d.level, i)
 	for _, end := range d.active(i) {

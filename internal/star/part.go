@@ -88,7 +88,7 @@ func (m *Model) Split() []*Part {
 		var terms []int32
 		nodes, edges = nodes[len(nodes):], edges[len(edges):]
 		reach(seed)
-		for next := 0; next < len(nodes); next++ {
+		for next := 0; next < len(nodes); next++ { //nolint:intrange // The list grows in the loop.
 			i := nodes[next]
 			for _, h := range g.halves[g.start[i]:g.start[i+1]] {
 				if e := h.edge(); !edgeReached[e] && m.usable(&m.Edges[e]) {

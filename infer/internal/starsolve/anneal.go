@@ -9,15 +9,15 @@ import (
 
 // schedule is a run of block ascent in stages of falling width, given as shares of the model's contrast.
 type schedule struct {
-	from, to, cooling float64
-	sweeps            int
+	from, cooling, stride float64
+	stages, sweeps        int
 	// rounding is the number of stages from one rounding to the next, counted from the end; 0 means never.
 	rounding int
 }
 
 var (
-	quickSchedule = schedule{from: tunef("QF", 0.4), to: tunef("QT", 0.02), cooling: tunef("QC", 0.6), sweeps: tune("QS", 4), rounding: 100}
-	slowSchedule  = schedule{from: tunef("SF", 0.1), to: tunef("ST", 0.002), cooling: tunef("SC", 0.7), sweeps: tune("SS", 20), rounding: 4}
+	quickSchedule = schedule{from: 0.4, cooling: 0.6, stride: 1.5, stages: 7, sweeps: 4, rounding: 7}
+	slowSchedule  = schedule{from: 0.03, cooling: 0.7, stride: 1.75, stages: 9, sweeps: 10, rounding: 4}
 )
 
 func (s schedule) withoutRounding() schedule {
@@ -27,33 +27,33 @@ func (s schedule) withoutRounding() schedule {
 
 // anneal raises the bound by block ascent, activating the edges that the levels do not cover, and rounds to answers.
 func (t *task) anneal(ctx context.Context, plan schedule) {
-	d, contrast := t.dual, t.Contrast()
-	stages := 1
-	for share := plan.from; share > plan.to; share *= plan.cooling {
-		stages++
-	}
-	if t.inactive != nil {
+	const decimationSweeps = 4
+	d := t.dual
+	if t.inactive != nil && !ended(ctx) {
 		t.raise(t.widen(0))
 	}
-	t.width = contrast * plan.from / plan.cooling
-	for stages--; stages >= 0 && t.open(); stages-- {
+	t.width = t.Contrast() * plan.from / plan.cooling
+	for left := plan.stages - 1; left >= 0 && t.open(); left-- {
 		t.width *= plan.cooling
-		step := star.Step{Kernel: soft.New(t.width), Stride: tunef("W", 1.5)}
+		kernel := soft.New(t.width)
 		for range plan.sweeps {
-			d.Sweep(ctx, step)
+			d.Sweep(ctx, star.Step{Kernel: kernel, Stride: plan.stride})
 		}
-		if ctx.Err() != nil {
+		if ended(ctx) {
 			break
 		}
-		t.raise(t.widen(t.width * tunef("TH", 0.5)))
-		if plan.rounding > 0 && stages%plan.rounding == 0 && t.open() {
-			t.polish(ctx, d.Decimate(ctx, star.Step{Kernel: step.Kernel, Stride: 1}, tune("DS", 4), int32(stages)))
+		t.raise(t.widen(t.width / 2))
+		switch {
+		case plan.rounding == 0:
+		case left%plan.rounding == 0 && t.open():
+			t.polish(ctx, d.Decimate(ctx, star.Step{Kernel: kernel, Stride: 1}, decimationSweeps, int32(left)))
+		case t.Nodes() >= largeNodes && t.matched == nil: // a fair answer long before the first good one
+			t.tryLabels(ctx, d.Cheapest(d.Belief))
 		}
-		_, active := d.Live()
-		t.logf("stage %d width %.4f active %d", stages, t.width/contrast, active)
 	}
-	if plan.rounding > 0 && t.matched == nil {
-		t.tryLabels(ctx, d.Cheapest(d.Belief))
+	if plan.rounding > 0 && ended(ctx) && (t.matched == nil || t.Nodes() < largeNodes) {
+		s, _ := t.Match(ctx, d.Cheapest(d.Belief), nil)
+		t.offer(s)
 	}
 }
 

@@ -1,12 +1,10 @@
 package starsolve
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"mrfopt/backend"
 	"mrfopt/internal/master"
 	"mrfopt/internal/star"
 )
@@ -58,11 +56,10 @@ type candidate struct {
 
 // branch splits a subtree: on a fractional label if there is one; else on an end of a fractional edge, or on that edge
 // once both its labels are fixed; else on any choice that is left. With no choice left, a b-matching settles it.
-func (b *tree) branch(ctx context.Context, node *subtree) ([]*subtree, error) {
+func (b *tree) branch(ctx context.Context, node *subtree) []*subtree {
 	d := b.dual
-	if candidates := b.fractionalLabels(); len(candidates) > 0 {
-		best, err := b.strongest(ctx, candidates)
-		return b.labelChildren(node, best), err
+	if label, found := b.fractionalLabel(); found {
+		return b.labelChildren(node, label)
 	}
 	nodes := make([]int32, 0, d.Nodes()+2)
 	if e := b.fractionalEdge(); e >= 0 {
@@ -70,7 +67,7 @@ func (b *tree) branch(ctx context.Context, node *subtree) ([]*subtree, error) {
 		if d.Choices(i) == 1 && d.Choices(j) == 1 {
 			forced, off := node.child(), node.child()
 			forced.edge, forced.state, off.edge, off.state = e, star.Forced, e, star.Off
-			return []*subtree{forced, off}, nil
+			return []*subtree{forced, off}
 		}
 		nodes = append(nodes, i, j)
 	}
@@ -86,11 +83,11 @@ func (b *tree) branch(ctx context.Context, node *subtree) ([]*subtree, error) {
 					slot = other
 				}
 			}
-			return b.labelChildren(node, candidate{node: i, slot: slot}), nil
+			return b.labelChildren(node, candidate{node: i, slot: slot})
 		}
 	}
 	b.settle(ctx)
-	return nil, nil
+	return nil
 }
 
 func (s *subtree) child() *subtree { return &subtree{parent: s, bound: s.bound, depth: s.depth + 1} }
@@ -110,7 +107,7 @@ func (b *tree) labelChildren(node *subtree, c candidate) []*subtree {
 	for side, child := range children {
 		child.banned, child.origin = b.bans(c, side), c.moves[side]
 	}
-	if c.rise[refuse] < c.rise[take]*tunef("DIR", 0.5) {
+	if c.rise[refuse] < c.rise[take]/2 {
 		slices.Reverse(children)
 	}
 	return children
@@ -118,74 +115,29 @@ func (b *tree) labelChildren(node *subtree, c candidate) []*subtree {
 
 func (b *tree) labelsWhole() bool { return !slices.ContainsFunc(b.x[:len(b.Unary)], master.Fractional) }
 
-// fractionalLabels returns the candidates, best first by their pseudo-costs.
-func (b *tree) fractionalLabels() (candidates []candidate) {
-	d := b.dual
+// fractionalLabel returns the fractional label with the largest product of the rises that its two sides promise
+// and of what its node's edges count on its labels.
+func (b *tree) fractionalLabel() (best candidate, found bool) {
+	const little, leastPull = 1e-6, 0.01
+	d, most := b.dual, -inf
 	for i := int32(0); int(i) < d.Nodes() && b.x != nil; i++ {
 		for slot := d.First[i]; slot < d.First[i+1]; slot++ {
-			if share := b.x[slot]; master.Fractional(share) && d.Cost[slot] < inf && d.Choices(i) > 1 {
-				c := candidate{node: i, slot: slot, moves: [2]move{{slot, take, 1 - share}, {slot, refuse, share}}}
-				c.rise = [2]float64{b.history.predict(c.moves[take]), b.history.predict(c.moves[refuse])}
-				candidates = append(candidates, c)
+			share := b.x[slot]
+			if !master.Fractional(share) || d.Cost[slot] == inf || d.Choices(i) < 2 {
+				continue
+			}
+			c := candidate{node: i, slot: slot, moves: [2]move{{slot, take, 1 - share}, {slot, refuse, share}}}
+			merit := leastPull + b.unit.Down(d.Pull(i, -1))
+			for side, m := range c.moves {
+				c.rise[side] = b.history.predict(m)
+				merit *= max(b.unit.Down(c.rise[side]), little)
+			}
+			if merit > most {
+				best, most = c, merit
 			}
 		}
 	}
-	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(b.merit(y), b.merit(x)) })
-	return candidates
-}
-
-// merit is the product of the two rises, each taken as at least a little.
-func (b *tree) merit(c candidate) float64 {
-	const little = 1e-6
-	return max(b.unit.Down(c.rise[take]), little) * max(b.unit.Down(c.rise[refuse]), little)
-}
-
-// strongest tries out the leading candidates whose pseudo-costs rest on too little, and returns the best.
-func (b *tree) strongest(ctx context.Context, candidates []candidate) (candidate, error) {
-	best, trials, idle := -1, 0, 0
-	for k := range candidates {
-		c := &candidates[k]
-		seen := b.history[c.slot]
-		if min(seen[take].count, seen[refuse].count) < tunef("REL", 1) && trials < tune("TR", 8) && len(candidates) > 2 {
-			trials++
-			for side := range c.rise {
-				rise, err := b.trial(ctx, b.bans(*c, side))
-				if err != nil {
-					return *c, err
-				}
-				c.rise[side] = rise
-				b.history.observe(c.moves[side], rise)
-			}
-		}
-		if best < 0 || b.merit(*c) > b.merit(candidates[best]) {
-			best, idle = k, 0
-		} else if idle++; idle == tune("LOOK", 4) {
-			break
-		}
-	}
-	return candidates[best], nil
-}
-
-// trial estimates, by a few simplex steps without pricing, how far banning the slots raises the bound.
-func (b *tree) trial(ctx context.Context, slots []int32) (float64, error) {
-	d := b.dual
-	for _, slot := range slots {
-		d.Cost[slot] = inf
-	}
-	err := b.applyBounds()
-	for _, slot := range slots {
-		d.Cost[slot] = b.Unary[slot]
-	}
-	if err != nil {
-		return 0, err
-	}
-	limits := b.limits(b.cutoff())
-	limits.Iterations = tune("IT", 50)
-	solution, err := b.session.Solve(ctx, limits)
-	if err != nil || solution.Stop == backend.Cancelled {
-		return 0, nil //nolint:nilerr // A failed trial only spoils an estimate.
-	}
-	return max(min(b.unit.Up(solution.Bound), b.cutoff(), b.value+b.unit.Up(1e6))-b.value, 0), nil
+	return best, most > -inf
 }
 
 // fractionalEdge returns the open edge whose z is nearest to ½, or −1 if all are whole.

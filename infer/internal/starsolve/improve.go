@@ -11,84 +11,83 @@ const (
 	// regionBatch is how many regions are solved side by side. It is fixed so that results do not depend on the workers.
 	regionBatch = 32
 	// firstRegion and lastRegion are the numbers of free nodes in the first and the last passes.
-	firstRegion, lastRegion = 16, 100
+	firstRegion, lastRegion = 16, 70
+	// regionSteps limits the search of a region. Most end sooner, with a proof.
+	regionSteps = 30
 )
 
-// improve makes passes over ever larger regions, while they close a fair share of the gap.
+// improve makes passes over ever larger regions, until two in a row close little of the gap.
 func (t *task) improve(ctx context.Context) {
-	for size, idle := tune("L0", firstRegion), 0; size < min(tune("L1", lastRegion), t.Nodes()) && idle < 2; size += size / 3 {
-		if !t.open() || t.best.Energy == inf || ctx.Err() != nil {
-			return
-		}
+	const little = 0.005
+	for size, idle := firstRegion, 0; size < min(lastRegion, t.Nodes()) && idle < 2; size += size / 3 {
 		before := t.best.Energy
-		t.patch(ctx, size)
-		t.logf("lns %d", size)
-		if idle++; before-t.best.Energy > tunef("LG", 0.005)*(before-t.bound) {
+		t.passes++
+		t.patch(ctx, size, t.passes)
+		if idle++; before-t.best.Energy > little*(before-t.bound) {
 			idle = 0
 		}
 	}
 }
 
-// patch covers the task with regions and searches each for a better answer with the rest held still.
-func (t *task) patch(ctx context.Context, size int) {
+// patch covers the task with regions, in a way that depends on pass, and searches each with the rest held still.
+func (t *task) patch(ctx context.Context, size, pass int) {
+	if !t.open() || t.best.Energy == inf || ended(ctx) {
+		return
+	}
 	work := star.NewPatchwork(t.core(ctx), t.best)
+	batch := min(regionBatch, t.Nodes()/(8*size)+1) // few enough that they seldom overlap
 	covered := make([]bool, t.Nodes())
-	var regions []star.Region
-	var answers [regionBatch]star.Solution
-	for _, seed := range scattered(t.Nodes(), size) {
-		if ctx.Err() != nil {
-			break
-		}
-		if seed >= 0 && !covered[seed] {
-			region := work.Cut(seed, size)
-			for _, i := range region.Origin[:max(1, int(float64(region.Free)*tunef("LC", 1)))] {
-				covered[i] = true
-			}
-			regions = append(regions, region)
-		}
-		if len(regions) > t.Nodes()/(8*size) || len(regions) == regionBatch || seed < 0 {
-			parallel.For(t.workers, len(regions), func(_, k int) { answers[k] = t.solveRegion(ctx, regions[k]) })
-			for k, region := range regions {
-				if answers[k].Energy < region.Start.Energy {
-					work.Patch(region, answers[k])
+	answers := make([]star.Solution, batch)
+	for seeds := scattered(t.Nodes(), pass); len(seeds) > 0 && !ended(ctx); {
+		var regions []star.Region
+		for ; len(seeds) > 0 && len(regions) < batch; seeds = seeds[1:] {
+			if !covered[seeds[0]] {
+				region := work.Cut(seeds[0], size)
+				for _, i := range region.Origin[:region.Free] {
+					covered[i] = true
 				}
+				regions = append(regions, region)
 			}
-			regions = regions[:0]
+		}
+		parallel.For(t.workers, len(regions), func(_, k int) { answers[k] = t.solveRegion(ctx, regions[k]) })
+		for k, region := range regions {
+			if answers[k].Energy < region.Start.Energy {
+				work.Patch(region, answers[k])
+			}
 		}
 	}
-	t.offer(work.Solution())
-	if ctx.Err() == nil {
+	if t.offer(work.Solution()); !ended(ctx) {
 		t.polish(ctx, t.best.Labels)
 	}
 }
 
-// scattered returns 0 to n − 1 in an order that depends on seed, and then −1.
+// scattered returns 0 to n − 1 in an order that depends on seed.
 func scattered(n, seed int) []int32 {
-	order := make([]int32, n, n+1)
+	order := make([]int32, n)
 	for k := range int32(n) {
 		other := star.Hash(k, int32(seed)) % uint32(k+1)
 		order[k], order[other] = order[other], k
 	}
-	return append(order, -1)
+	return order
 }
 
 // core returns a copy of the dual without the labels and edges that its bound makes unlikely.
 func (t *task) core(ctx context.Context) *star.Dual {
-	d, unlikely := t.dual.Clone(), tunef("LU", 0.3)*t.Contrast()
+	d, unlikely := t.dual.Clone(), 0.25*t.Contrast()
 	if d.Bound(0, nil) == inf {
 		return d
 	}
-	for i := int32(0); int(i) < d.Nodes() && ctx.Err() == nil; i++ {
+	for i := int32(0); int(i) < d.Nodes() && !ended(ctx); i++ {
 		bounds := d.LabelExcess(i)
 		best, _ := star.Lead(bounds)
 		for a, bound := range bounds {
-			if bound > bounds[best]+unlikely*tunef("LL", 2) {
+			if bound > bounds[best]+2*unlikely {
 				d.Of(d.Cost, i)[a] = inf
 			}
 		}
 	}
 	for e, slot := range d.Slot {
-		if slot >= 0 && ctx.Err() == nil && d.EdgeExcess(int32(e), unlikely) >= unlikely {
+		if slot >= 0 && !ended(ctx) && d.EdgeExcess(int32(e), unlikely) >= unlikely {
 			d.State[e] = star.Off
 		}
 	}
@@ -98,6 +97,6 @@ func (t *task) core(ctx context.Context) *star.Dual {
 func (t *task) solveRegion(ctx context.Context, region star.Region) star.Solution {
 	sub := newTask(region.Part, &Options{MemoryLimit: t.MemoryLimit}, region.Start, -inf)
 	sub.newDual()
-	sub.search(ctx, steps(tune("LB", 10)))
+	sub.search(ctx, steps(regionSteps))
 	return sub.best
 }

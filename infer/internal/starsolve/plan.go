@@ -26,7 +26,7 @@ func (t *task) start(ctx context.Context) {
 	case t.IsMatching():
 		s, bound := t.SolveMatching(ctx)
 		t.offer(s)
-		if ctx.Err() == nil {
+		if !ended(ctx) {
 			bound = s.Energy
 		}
 		t.raise(bound)
@@ -54,7 +54,7 @@ func (t *task) searchTurn() int {
 // finish works on an open task until it is closed or exhausted, or ctx ends.
 func (t *task) finish(ctx context.Context) (err error) {
 	lp := &prover{task: t}
-	defer func() { t.exhausted, err = ctx.Err() == nil, errors.Join(lp.err, lp.close()) }()
+	defer func() { t.exhausted, err = !ended(ctx), errors.Join(lp.err, lp.close()) }()
 	if t.Nodes() >= largeNodes {
 		t.refine(ctx)
 	}
@@ -68,7 +68,7 @@ func (t *task) finish(ctx context.Context) (err error) {
 			return step < first || step%(first/lpTurns) != 0 || lp.advance(ctx, 1)
 		})
 	}
-	for nodes := 4 * lpHeadStart; lp.advance(ctx, nodes); nodes *= 4 {
+	for nodes := lpHeadStart; lp.advance(ctx, nodes); nodes *= 4 {
 		t.refine(ctx)
 	}
 	if lp.tree == nil && lp.err == nil {
@@ -83,8 +83,11 @@ func (t *task) finish(ctx context.Context) (err error) {
 // refine anneals slowly if that is still to do, and improves the answer region by region.
 func (t *task) refine(ctx context.Context) {
 	if !t.refined && t.open() {
+		if t.Nodes() >= largeNodes { // one pass closes more of the gap than the annealing, and sooner
+			t.patch(ctx, firstRegion, 0)
+		}
 		t.anneal(ctx, slowSchedule)
-		t.refined = ctx.Err() == nil
+		t.refined = !ended(ctx)
 	}
 	t.improve(ctx)
 }
@@ -97,7 +100,7 @@ func (t *task) searchAlone(ctx context.Context) {
 	if t.Nodes() > rivalNodes {
 		budget = 0
 	}
-	if ctx.Err() == nil {
+	if !ended(ctx) {
 		t.fork().search(ctx, func(step int) bool { return step < budget || t.Prove || t.best.Energy == inf })
 	}
 }
@@ -112,7 +115,7 @@ type prover struct {
 // advance solves up to nodes subtrees, and reports whether the tree has more to do.
 func (p *prover) advance(ctx context.Context, nodes int) (more bool) {
 	t := p.task
-	if p.err != nil || !t.open() || ctx.Err() != nil {
+	if p.err != nil || !t.open() || ended(ctx) {
 		return false
 	}
 	if p.tree == nil {

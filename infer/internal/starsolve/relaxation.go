@@ -55,9 +55,9 @@ func (t *task) relax(ctx context.Context, lp backend.Backend) (*relaxation, erro
 	d := t.dual
 	var columns []star.Column
 	d.Bound(0, nil)
-	d.ActiveColumns(t.width*tunef("CT", 1), func(c star.Column) { columns = append(columns, c) })
+	d.ActiveColumns(t.width, func(c star.Column) { columns = append(columns, c) })
 	star.SortColumns(columns)
-	columns = columns[:min(len(columns), int(tunef("CR", 1)*float64(t.firstColumns())))]
+	columns = columns[:min(len(columns), t.firstColumns())]
 	for _, e := range t.best.Edges {
 		edge := &t.Edges[e]
 		if a, b := t.best.Labels[edge.I], t.best.Labels[edge.J]; d.State[e] == star.Open && edge.Cost(a, b) < 0 {
@@ -104,9 +104,6 @@ func (r *relaxation) solve(ctx context.Context, cutoff float64) (best, last floa
 	limits := r.limits(cutoff)
 	for {
 		solution, err := r.session.Solve(ctx, limits)
-		if tune("VV", 0) > 0 {
-			r.logf("   solve %v %.4f %v", solution.Stop, r.unit.Up(solution.Objective)+r.offset, r.master.Size())
-		}
 		if err != nil {
 			return best, best, err
 		}
@@ -122,7 +119,7 @@ func (r *relaxation) solve(ctx context.Context, cutoff float64) (best, last floa
 		last = r.dual.Bound(0, r.offerViolated)
 		best = max(best, last)
 		wanted := r.violated.Take(4 * r.Nodes())
-		if best >= cutoff || ctx.Err() != nil {
+		if best >= cutoff || ended(ctx) {
 			return best, last, nil
 		}
 		added, err := r.add(solution.X, wanted)
@@ -194,7 +191,7 @@ func Relax(ctx context.Context, p *mrf.Problem, lp backend.Backend, workers int)
 	t.newDual()
 	t.anneal(ctx, quickSchedule.withoutRounding())
 	labels := root.Cheapest(t.dual.Belief)
-	if ctx.Err() == nil && t.bound < inf {
+	if !ended(ctx) && t.bound < inf {
 		copy(t.dual.Cost, root.Unary)
 		r, err := t.relax(ctx, lp)
 		if err != nil {

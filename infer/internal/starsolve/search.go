@@ -28,7 +28,6 @@ func (t *task) search(ctx context.Context, proceed func(step int) bool) {
 	if s.explore(ctx, true) {
 		t.raise(inf)
 	}
-	t.logf("search steps %d", s.steps)
 }
 
 // steps lets a search take that many steps.
@@ -44,7 +43,7 @@ func (s *searcher) explore(ctx context.Context, root bool) bool {
 			return true
 		}
 		level, off := len(s.stack), len(s.off)
-		if full := 8*int64(level) > s.MemoryLimit/stackShare; full || ctx.Err() != nil {
+		if full := 8*int64(level) > s.MemoryLimit/stackShare; full || ended(ctx) {
 			s.cramped = s.cramped || full
 			return false
 		}
@@ -78,7 +77,7 @@ func (s *searcher) examine(ctx context.Context, root bool) (choice branching, se
 	}
 	choice, possible := s.choose(ctx, bound)
 	switch {
-	case !possible || ctx.Err() != nil:
+	case !possible || ended(ctx):
 		return choice, !possible
 	case choice.node < 0:
 		return choice, s.settle(ctx)
@@ -92,7 +91,7 @@ func (s *searcher) ascend(ctx context.Context) float64 {
 	const sweeps, stride, cooling = 4, 1.4, 0.5
 	width := 0.05 * s.contrast
 	if s.matched == nil { // nothing has been annealed yet
-		width *= tunef("AR", 4)
+		width *= 4
 	}
 	for range sweeps {
 		s.dual.Sweep(ctx, star.Step{Kernel: soft.New(width), Stride: stride})

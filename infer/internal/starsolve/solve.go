@@ -22,6 +22,9 @@ import (
 
 var inf = math.Inf(1)
 
+// ended reports whether ctx has ended. That is no error here: all work stops with the best so far.
+func ended(ctx context.Context) bool { return ctx.Err() != nil }
+
 // Options controls a solve.
 type Options struct {
 	// Backend returns the LP solver, or nil if there is none. It is called only when one is needed.
@@ -71,18 +74,19 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error
 		return Outcome{Bound: inf}, nil
 	}
 	s.split()
-	err := s.run(ctx)
-	outcome, energy := s.outcome()
-	// Tasks close their gaps relative to their own energies, which is too loose if those cancel in the sum.
-	if gap, target := p.Gap(energy, energy-outcome.Slack), max(s.Gap, mrf.Tolerance); err == nil && gap > target && gap < inf &&
-		!slices.ContainsFunc(s.tasks, (*task).open) {
+	// Tasks close their gaps relative to their own energies. If those cancel in the sum, they must go on.
+	const attempts = 10
+	for attempt := 1; ; attempt++ {
+		err := s.run(ctx)
+		outcome, energy := s.outcome()
+		gap, target := p.Gap(energy, energy-outcome.Slack), max(s.Gap, mrf.Tolerance)
+		if err != nil || gap <= target || gap == inf || attempt == attempts || slices.ContainsFunc(s.tasks, (*task).open) {
+			return outcome, err
+		}
 		for _, t := range s.tasks {
 			t.tighten((t.best.Energy - t.bound) * target / gap / 4)
 		}
-		err = s.run(ctx)
-		outcome, _ = s.outcome()
 	}
-	return outcome, err
 }
 
 func (s *solver) split() {
@@ -107,7 +111,7 @@ func (s *solver) split() {
 // run first gives every task an answer and a bound, and only then lets any task take long.
 func (s *solver) run(ctx context.Context) error {
 	err := s.each(s.tasks, func(t *task, _ int) error { t.start(ctx); return nil })
-	for err == nil && ctx.Err() == nil {
+	for err == nil && !ended(ctx) {
 		waiting := slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.open() || t.exhausted })
 		if len(waiting) == 0 || slices.ContainsFunc(s.tasks, func(t *task) bool { return t.bound == inf }) {
 			break

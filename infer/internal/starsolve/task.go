@@ -18,6 +18,8 @@ type task struct {
 	// width is where annealing stands, and refined tells whether the slow schedule is done.
 	width   float64
 	refined bool
+	// passes counts those over regions.
+	passes int
 	// matched has the labels that were last given their best edges.
 	matched []int
 }
@@ -57,7 +59,7 @@ func (t *task) tryLabels(ctx context.Context, labels []int) (star.Solution, bool
 func (t *task) polish(ctx context.Context, labels []int) {
 	const rounds = 3
 	s, fresh := t.tryLabels(ctx, labels)
-	for round := 0; fresh && round < rounds && t.open() && ctx.Err() == nil; round++ {
+	for round := 0; fresh && round < rounds && t.open() && !ended(ctx); round++ {
 		s, fresh = t.tryLabels(ctx, t.dual.Rewire(ctx, s))
 	}
 }
@@ -66,18 +68,18 @@ func (t *task) polish(ctx context.Context, labels []int) {
 func (t *task) settle(ctx context.Context) bool {
 	s, bound := t.Match(ctx, t.Cheapest(t.dual.Cost), nil)
 	t.offer(s)
-	if ctx.Err() == nil {
+	if !ended(ctx) {
 		bound = s.Energy
 	}
 	return t.discard(bound)
 }
 
-// banLabels bans the labels that cannot be in a better answer, given the dual's last bound, and returns their number.
+// banLabels bans the labels that cannot be in a better answer, given the dual's last bound.
 // It calls seen, unless that is nil, with the bound under each label of each node that had a choice.
-func (t *task) banLabels(ctx context.Context, bound float64, seen func(i int32, bounds []float64)) (banned int) {
+func (t *task) banLabels(ctx context.Context, bound float64, seen func(i int32, bounds []float64)) {
 	d := t.dual
 	for i := range int32(d.Nodes()) {
-		if i%64 == 63 && ctx.Err() != nil {
+		if i%64 == 63 && ended(ctx) {
 			break
 		}
 		if d.Choices(i) < 2 {
@@ -87,14 +89,12 @@ func (t *task) banLabels(ctx context.Context, bound float64, seen func(i int32, 
 		for a := range bounds {
 			if bounds[a] += bound; costs[a] < inf && t.discard(bounds[a]) {
 				costs[a], bounds[a] = inf, inf
-				banned++
 			}
 		}
 		if seen != nil {
 			seen(i, bounds)
 		}
 	}
-	return banned
 }
 
 // banEdges turns off the edges that cannot be in a better answer, given the dual's last bound, and appends them to off.

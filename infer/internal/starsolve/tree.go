@@ -34,11 +34,18 @@ type tree struct {
 	solved, failures     int
 }
 
-// tolerated is the number of failed LP solves after which the backend's error is returned.
-const tolerated = 20
-
-// subtreeBytes is about the memory that solving a subtree leaves behind, apart from its banned labels.
-const subtreeBytes = 300
+const (
+	// tolerated is the number of failed LP solves after which the backend's error is returned.
+	tolerated = 20
+	// subtreeBytes is about the memory that solving a subtree leaves behind, apart from its banned labels.
+	subtreeBytes = 300
+	// plungeShare is the part of the open gap within which a child is solved at once, while its basis is warm.
+	plungeShare = 0.5
+	// A round of cuts stalls if it closes less than stallShare of the gap. The root bears rootPatience such rounds.
+	stallShare, rootPatience, rootRounds = 0.02, 4, 30
+	// A round adds at most leastCuts and one for every four nodes; a cut goes after cutPatience solves with no price.
+	leastCuts, cutPatience = 20, 8
+)
 
 // plant opens the tree. It takes over the task's dual.
 func (t *task) plant(ctx context.Context, lp backend.Backend) (*tree, error) {
@@ -65,14 +72,11 @@ func (b *tree) grow(ctx context.Context, count int) (bool, error) {
 			return false, nil
 		}
 		children, err := b.expand(ctx, b.next)
-		if err != nil || ctx.Err() != nil {
+		if err != nil || ended(ctx) {
 			b.raise(min(b.next.bound, b.waiting.least()))
 			return false, err
 		}
 		b.next = b.choose(children)
-		if b.solved%tune("LOG", 100) == 1 || b.next == nil {
-			b.logf("nodes %d open %d size %v", b.solved, len(b.waiting), b.master.Size())
-		}
 	}
 	return b.next != nil, nil
 }
@@ -82,7 +86,7 @@ func (b *tree) choose(children []*subtree) *subtree {
 	var next *subtree
 	for _, child := range children {
 		least := min(b.waiting.least(), child.bound)
-		if next == nil && (b.best.Energy == inf || child.bound-least <= tunef("PL", 0.5)*(b.cutoff()-least)) {
+		if next == nil && (b.best.Energy == inf || child.bound-least <= plungeShare*(b.cutoff()-least)) {
 			next = child
 		} else {
 			b.waiting.push(child)
@@ -137,7 +141,7 @@ func (b *tree) expand(ctx context.Context, node *subtree) ([]*subtree, error) {
 			return nil, err
 		}
 	}
-	if ctx.Err() != nil || b.discard(node.bound) {
+	if ended(ctx) || b.discard(node.bound) {
 		return nil, nil
 	}
 	if b.x == nil { // The LP is infeasible or failed. Its word is not taken: branching goes on without it.
@@ -150,16 +154,16 @@ func (b *tree) expand(ctx context.Context, node *subtree) ([]*subtree, error) {
 	if !b.narrow(ctx, node, last) {
 		return nil, nil
 	}
-	return b.branch(ctx, node)
+	return b.branch(ctx, node), nil
 }
 
 // tightenBound solves the subtree's LP, with rounds of cuts while they pay, and offers its rounded points.
 // It returns the bound at the dual's final multipliers.
 func (b *tree) tightenBound(ctx context.Context, node *subtree) (float64, error) {
 	root := node.parent == nil
-	rounds, patience := tune("NR", 1), 1
+	rounds, patience := 1, 1
 	if root {
-		rounds, patience = tune("RR", 50), tune("RPAT", 4)
+		rounds, patience = rootRounds, rootPatience
 	}
 	for round, stalls := 0, 0; ; round++ {
 		before := node.bound
@@ -176,10 +180,7 @@ func (b *tree) tightenBound(ctx context.Context, node *subtree) (float64, error)
 		if b.polish(ctx, b.Likeliest(b.x)); b.discard(node.bound) {
 			return last, nil
 		}
-		if root {
-			b.logf("round %d lp %.4f size %v", round, best+b.offset, b.master.Size())
-		}
-		if node.bound-before < tunef("STALL", 0.02)*(b.cutoff()-before) && round > 0 {
+		if node.bound-before < stallShare*(b.cutoff()-before) && round > 0 {
 			stalls++
 		}
 		if stalls >= patience || round >= rounds && !b.labelsWhole() {
@@ -193,14 +194,14 @@ func (b *tree) tightenBound(ctx context.Context, node *subtree) (float64, error)
 
 // cut replaces idle cuts by violated ones, and reports whether it found any.
 func (b *tree) cut(ctx context.Context) (bool, error) {
-	rows := b.master.Separate(ctx, b.x, tune("CL", 20)+b.Nodes()/tune("CD", 4))
+	rows := b.master.Separate(ctx, b.x, leastCuts+b.Nodes()/4)
 	if rows.Len() == 0 {
 		return false, nil
 	}
 	if err := b.session.AddRows(rows); err != nil {
 		return false, err
 	}
-	if idle := b.master.DropCuts(tune("IDLE", 5), b.x); len(idle) > 0 {
+	if idle := b.master.DropCuts(cutPatience, b.x); len(idle) > 0 {
 		return true, b.session.DeleteRows(idle)
 	}
 	return true, nil
@@ -228,8 +229,6 @@ func (b *tree) narrow(ctx context.Context, node *subtree, bound float64) bool {
 	if node.parent == nil {
 		b.banEdges(bound, nil)
 		d.Compact()
-		live, active := d.Live()
-		b.logf("root: live %d active %d banned %d", live, active, len(node.banned))
 	}
 	return possible
 }

@@ -1,0 +1,219 @@
+package starsolve
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"mrfopt/backend"
+	"mrfopt/backend/backendtest"
+	"mrfopt/backend/highs"
+	"mrfopt/backend/lpsolve"
+	"mrfopt/internal/mrftest"
+	"mrfopt/internal/star"
+	"mrfopt/mrf"
+	"mrfopt/mrf/generate"
+)
+
+func generated(t *testing.T, spec generate.Spec) *mrf.Problem {
+	t.Helper()
+	p, err := generate.Problem(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func options() Options { return Options{Workers: 1, MemoryLimit: 1 << 30} }
+
+// closeBy runs one technique alone on every task of p, and returns the energy that it must have proved.
+func closeBy(t *testing.T, p *mrf.Problem, technique func(*task) error) float64 {
+	t.Helper()
+	s := &solver{Options: options(), root: star.Compile(p)}
+	if s.root.Offset() == inf {
+		return inf
+	}
+	s.split()
+	for _, own := range s.tasks {
+		own.newDual()
+		if err := technique(own); err != nil || own.open() {
+			t.Fatalf("%s: error %v, energy %v, bound %v", p.ID, err, own.best.Energy, own.bound)
+		}
+	}
+	outcome, _ := s.outcome()
+	energy, err := p.Energy(outcome.Solution)
+	if err != nil {
+		t.Fatalf("%s: %v", p.ID, err)
+	}
+	return energy
+}
+
+func bySearch(t *testing.T) func(*task) error {
+	return func(own *task) error {
+		own.search(t.Context(), steps(math.MaxInt))
+		return nil
+	}
+}
+
+func byTree(t *testing.T, lp backend.Backend) func(*task) error {
+	return func(own *task) error {
+		own.Backend = func() backend.Backend { return lp }
+		tree := &prover{task: own}
+		tree.advance(t.Context(), math.MaxInt)
+		return errors.Join(tree.err, tree.close())
+	}
+}
+
+func requireEqual(t *testing.T, p *mrf.Problem, got, want float64) {
+	t.Helper()
+	if !mrftest.AtMost(p, got, want, mrf.Tolerance) || !mrftest.AtMost(p, want, got, mrf.Tolerance) {
+		t.Fatalf("%s: energy %v, want %v", p.ID, got, want)
+	}
+}
+
+var anyShape = mrftest.Shape{Nodes: 6, Labels: 3, Optional: true, Fixed: true, Factors: true}
+
+func TestTreeAloneEqualsEnumeration(t *testing.T) {
+	for _, lp := range []backend.Backend{highs.Backend{}, lpsolve.Backend{}} {
+		t.Run(lp.Name(), func(t *testing.T) {
+			backendtest.Require(t, lp)
+			for seed := range uint64(1500) {
+				p := mrftest.Random(seed, anyShape)
+				requireEqual(t, p, closeBy(t, p, byTree(t, lp)), mrftest.Optimum(p))
+			}
+		})
+	}
+}
+
+// Beyond enumeration, where cuts, pricing and deep branching matter, the two provers check each other.
+func TestTreeAndSearchAgree(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	for seed := range uint64(14) {
+		for _, family := range generate.Families() {
+			p := generated(t, generate.Spec{
+				Family: family, Nodes: 9 + int(seed), Labels: 1 + int(seed%5), MaxDegree: 1 + int(seed%4)%3, Seed: seed,
+			})
+			requireEqual(t, p, closeBy(t, p, byTree(t, highs.Backend{})), closeBy(t, p, bySearch(t)))
+		}
+	}
+}
+
+// liar is a backend whose answers are often wrong.
+type liar struct {
+	backend.Backend
+	backend.Session
+	random *rand.Rand
+}
+
+func (l liar) Open(ctx context.Context, p *backend.Program) (backend.Session, error) {
+	session, err := l.Backend.Open(ctx, p)
+	return liar{Session: session, random: l.random}, err
+}
+
+func (l liar) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	solution, err := l.Session.Solve(ctx, limits)
+	switch l.random.IntN(6) {
+	case 0:
+		return backend.Solution{Stop: backend.Infeasible, Bound: inf}, nil
+	case 1:
+		solution.Stop, solution.Bound, solution.Objective = backend.CutOff, 1e30, 1e30
+	case 2:
+		for r := range solution.Duals {
+			solution.Duals[r] = []float64{0, l.random.NormFloat64(), math.NaN(), -inf}[l.random.IntN(4)]
+		}
+	case 3:
+		for k := range solution.X {
+			solution.X[k] = float64(l.random.IntN(3)) / 2
+		}
+	}
+	return solution, err
+}
+
+func TestWrongBackendCannotSpoilAProof(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	lp := liar{Backend: highs.Backend{}, random: rand.New(rand.NewPCG(1, 2))}
+	for seed := range uint64(1000) {
+		p := mrftest.Random(seed, anyShape)
+		requireEqual(t, p, closeBy(t, p, byTree(t, lp)), mrftest.Optimum(p))
+	}
+}
+
+func TestRegionsImproveAndStayValid(t *testing.T) {
+	p := generated(t, generate.Spec{Family: generate.Crowd, Nodes: 400, Labels: 4, MaxDegree: 2, Pairs: 1600, Seed: 1})
+	for e := 0; e < len(p.Pairs); e += 9 {
+		p.Pairs[e].Fixed = true
+	}
+	s := &solver{Options: options(), root: star.Compile(p)}
+	s.split()
+	largest := s.tasks[len(s.tasks)-1]
+	largest.start(t.Context())
+	before := largest.best.Energy
+	largest.improve(t.Context())
+	outcome, claimed := s.outcome()
+	energy, err := p.Energy(outcome.Solution)
+	if err != nil || largest.best.Energy >= before {
+		t.Fatalf("the energy went from %v to %v, with error %v", before, largest.best.Energy, err)
+	}
+	requireEqual(t, p, claimed, energy)
+}
+
+func TestWorkersDoNotChangeTheResult(t *testing.T) {
+	for _, family := range []generate.Family{generate.Crowd, generate.Linear} {
+		p := generated(t, generate.Spec{Family: family, Nodes: 4500, Labels: 3, MaxDegree: 2, Pairs: 13500, Seed: 3})
+		var outcomes [2]Outcome
+		for k := range outcomes {
+			settings := options()
+			settings.Workers, settings.Gap = 1+3*k, 0.008
+			var err error
+			if outcomes[k], err = Solve(t.Context(), p, settings); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !reflect.DeepEqual(outcomes[0], outcomes[1]) {
+			t.Errorf("%s: the bound is %v with 1 worker and %v with 4", p.ID, outcomes[0].Bound, outcomes[1].Bound)
+		}
+	}
+}
+
+// Wherever a solve is interrupted, what it has reported and what it returns must hold.
+func TestEveryInterruptionIsValid(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	p := generated(t, generate.Spec{Family: generate.Crowd, Nodes: 90, Labels: 5, MaxDegree: 2, Seed: 4})
+	optimum := closeBy(t, p, byTree(t, highs.Backend{}))
+	for stop, stopped := 1, true; stopped; stop++ {
+		ctx, cancel := context.WithCancel(t.Context())
+		settings, reports := options(), 0
+		settings.Backend = func() backend.Backend { return highs.Backend{} }
+		settings.Report = func(energy, bound float64) {
+			if !mrftest.AtMost(p, bound, optimum, 1e-9) || !mrftest.AtMost(p, optimum, energy, mrf.Tolerance) {
+				t.Errorf("reported %v to %v around the optimum %v", bound, energy, optimum)
+			}
+			if reports++; reports == stop {
+				cancel()
+			}
+		}
+		outcome, err := Solve(ctx, p, settings)
+		stopped = ctx.Err() != nil
+		cancel()
+		energy, invalid := p.Energy(outcome.Solution)
+		if err != nil || invalid != nil || energy == inf || !mrftest.AtMost(p, outcome.Bound, optimum, 1e-9) {
+			t.Fatalf("stopped at report %d: energy %v, bound %v, errors %v and %v", stop, energy, outcome.Bound, err, invalid)
+		}
+	}
+}
+
+func TestEnergiesThatCancelAreStillProved(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	p := generated(t, generate.Spec{Family: generate.Quadratic, Nodes: 80, Labels: 5, MaxDegree: 2, Seed: 2})
+	p.Unary = append(p.Unary, []float64{0.01 - closeBy(t, p, byTree(t, highs.Backend{}))})
+	settings := options()
+	settings.Backend, settings.Gap = func() backend.Backend { return highs.Backend{} }, 0.01
+	outcome, err := Solve(t.Context(), p, settings)
+	energy, _ := p.Energy(outcome.Solution)
+	if gap := p.Gap(energy, outcome.Bound); err != nil || gap > settings.Gap {
+		t.Fatalf("energy %v, gap %v, error %v", energy, gap, err)
+	}
+}
