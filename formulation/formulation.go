@@ -120,14 +120,24 @@ func (f *Form) Names() []string {
 	return names
 }
 
-// Decode gives each node its label of largest μ in the point x, or its cheapest label if x is nil, and then picks the
-// best edges for those labels. Rounding z, as the paper does, often breaks the degree limits.
+// tie is how near two μ must be to count as equal. It covers a vertex's rounding and no more: near a saddle, CCCP's
+// slightest lean is worth following.
+const tie = 1e-10
+
+// Decode gives each node its label of largest μ in the point x, and then picks the best edges for those labels.
+// Rounding z, as the paper does, often breaks the degree limits. Among equal μ, or if x is nil, the cheapest label wins.
 func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
-	labels := f.part.Cheapest(f.part.Unary)
-	if x != nil {
-		labels = f.part.Likeliest(x)
+	costs := slices.Clone(f.part.Unary)
+	for i := int32(0); x != nil && int(i) < f.part.Nodes(); i++ {
+		marginal, own := f.part.Of(x, i), f.part.Of(costs, i)
+		least := slices.Max(marginal) * (1 - tie)
+		for a, mu := range marginal {
+			if mu < least {
+				own[a] = math.Inf(1)
+			}
+		}
 	}
-	solution, _ := f.part.Match(ctx, labels, nil)
+	solution, _ := f.part.Match(ctx, f.part.Cheapest(costs), nil)
 	return f.part.Answer(solution)
 }
 

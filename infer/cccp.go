@@ -39,7 +39,7 @@ type Step struct {
 
 const (
 	// stepGap is the relative accuracy to which a step is solved.
-	stepGap = 1e-7
+	stepGap = 5e-7
 	// settled is the relative fall of the objective below which CCCP has converged.
 	settled = 1e-6
 	// startViolation is the most by which a start may break a constraint and still have an objective.

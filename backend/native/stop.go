@@ -13,9 +13,9 @@ import (
 
 const (
 	// tightest and loosest limit the relative gap at which a solve ends. The residuals must fall in proportion.
-	tightest, loosest = 1e-9, 2e-7
+	tightest, loosest = 1e-9, 5e-7
 	// dualAllowance is how many times the gap a dual residual may be.
-	dualAllowance = 10
+	dualAllowance = 2
 	maxIterations = 200
 	// patience is how many steps may fail to improve on a point that is within the loosest gap.
 	patience = 3

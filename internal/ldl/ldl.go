@@ -40,6 +40,7 @@ type Factor struct {
 	below, initial    []float64
 	diagonal, inverse []float64 // of the matrix, and of D
 	work, panel       []float64
+	thin              [][narrow]float64
 	spare             [64][][]float64 // unused dense matrices, by the logarithm of their capacity
 }
 

@@ -11,8 +11,8 @@ import (
 const (
 	// panelRows is the number of rows of a front that are eliminated together, so that the rows above stay in the cache.
 	panelRows = 32
-	// longDot is the length from which gonum's vector kernel beats a loop.
-	longDot = 12
+	// narrow is the width up to which a front is too thin for gonum's vector kernel.
+	narrow = 8
 	// lost is the size, relative to its first value, below which a pivot is only rounding.
 	lost = 1e-14
 )
@@ -25,10 +25,15 @@ func (f *Factor) Update(ctx context.Context, shift []float64) error {
 	}
 	for k := range f.fronts {
 		fr := &f.fronts[k]
-		if fr.width == 1 && fr.dense == nil {
+		switch {
+		case fr.width == 1 && fr.dense == nil:
 			f.eliminateLeaf(fr)
-		} else if err := f.eliminate(ctx, fr); err != nil {
-			return err
+		case fr.width <= narrow:
+			f.eliminateNarrow(fr)
+		default:
+			if err := f.eliminateWide(ctx, fr); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -65,7 +70,65 @@ func (f *Factor) eliminateLeaf(fr *front) {
 	}
 }
 
-func (f *Factor) eliminate(ctx context.Context, fr *front) error {
+// eliminateNarrow eliminates a front of few columns, whose rows of L and LD fit in fixed arrays. It forms the Schur
+// complement as it adds it to the parent.
+func (f *Factor) eliminateNarrow(fr *front) {
+	dense, size, width := f.denseOf(fr), len(fr.rows), int(fr.width)
+	if len(f.thin) < size {
+		f.thin = make([][narrow]float64, size)
+	}
+	var parent []float64
+	if len(fr.inParent) > 0 {
+		parent = f.denseOf(&f.fronts[fr.parent])
+	}
+	lower, inverses, stride := f.thin[:size], f.inverse[fr.rows[0]:][:width], len(f.fronts[fr.parent].rows)
+	for i := range lower {
+		var scaled [narrow]float64
+		row, l := dense[i*size:][:i+1], &lower[i]
+		*l = scaled
+		for j, place := 0, fr.start+i-1; j < min(i, width); j, place = j+1, place+size-j-2 {
+			value := row[j] + f.initial[place]
+			for k, above := range lower[j][:j] {
+				value -= above * scaled[k]
+			}
+			scaled[j], l[j] = value, value*inverses[j]
+			f.below[place] = l[j]
+		}
+		if i < width {
+			pivot := row[i] + f.work[fr.rows[i]]
+			rest := pivot
+			for k, value := range l[:i] {
+				rest -= value * scaled[k]
+			}
+			inverses[i] = f.invert(fr.rows[i], rest, pivot)
+			continue
+		}
+		places := fr.inParent[:i-width+1]
+		addSchurRow(parent[int(places[i-width])*stride:], places, row[width:], lower[width:], &scaled, width)
+	}
+	f.release(fr)
+}
+
+// addSchurRow adds row[j] − lower[j]·s to each to[places[j]]. Both vectors are 0 from width on.
+func addSchurRow(to []float64, places []int32, row []float64, lower [][narrow]float64, s *[narrow]float64, width int) {
+	row, lower = row[:len(places)], lower[:len(places)]
+	s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+	for j, place := range places {
+		l := &lower[j]
+		value := row[j] - (l[0]*s0 + l[1]*s1)
+		if width > 2 {
+			value -= (l[2]*s2 + l[3]*s3) + (l[4]*s4 + l[5]*s5) + (l[6]*s6 + l[7]*s7)
+		}
+		to[place] += value
+	}
+}
+
+func (f *Factor) release(fr *front) {
+	spare := &f.spare[bits.Len(uint(len(fr.dense)))]
+	*spare, fr.dense = append(*spare, fr.dense), nil
+}
+
+func (f *Factor) eliminateWide(ctx context.Context, fr *front) error {
 	dense, size, width := f.denseOf(fr), len(fr.rows), int(fr.width)
 	initial, below := f.initial[fr.start:], f.below[fr.start:]
 	for j := range width {
@@ -88,8 +151,7 @@ func (f *Factor) eliminate(ctx context.Context, fr *front) error {
 		below = below[size-j-1:]
 	}
 	f.passUp(fr)
-	spare := &f.spare[bits.Len(uint(len(dense)))]
-	*spare, fr.dense = append(*spare, dense), nil
+	f.release(fr)
 	return nil
 }
 
@@ -134,15 +196,7 @@ func (f *Factor) invert(position int32, pivot, first float64) float64 {
 }
 
 // dot returns the product of a with the start of b.
-func dot(a, b []float64) (sum float64) {
-	if b = b[:len(a)]; len(a) >= longDot {
-		return floats.Dot(a, b)
-	}
-	for k, value := range a {
-		sum += value * b[k]
-	}
-	return sum
-}
+func dot(a, b []float64) float64 { return floats.Dot(a, b[:len(a)]) }
 
 // passUp adds the front's Schur complement to its parent.
 func (f *Factor) passUp(fr *front) {
