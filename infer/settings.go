@@ -33,7 +33,7 @@ const (
 	DefaultTimeLimit = time.Minute
 	// NoTimeLimit lets a solve run until its context ends.
 	NoTimeLimit = time.Duration(math.MaxInt64)
-	// DefaultMemoryLimit, in bytes, applies when Settings.MemoryLimit is zero.
+	// DefaultMemoryLimit is in bytes. It applies when Settings.MemoryLimit is zero.
 	DefaultMemoryLimit = 4 << 30
 	// DefaultSteps applies when Settings.Steps is zero. It is the paper's limit.
 	DefaultSteps = 50

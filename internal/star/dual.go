@@ -159,13 +159,33 @@ func (d *Dual) Compact() {
 	}
 }
 
-// Live returns the number of edges that Compact has left, and of active ones among them.
-func (d *Dual) Live() (live, active int) {
-	for i := range d.liveEnd {
-		live += int(d.liveEnd[i] - d.start[i])
-		active += int(d.activeEnd[i] - d.start[i])
+// Active returns the number of active edges that Compact has left.
+func (d *Dual) Active() int {
+	halves := 0
+	for i, end := range d.activeEnd {
+		halves += int(end - d.start[i])
 	}
-	return live / 2, active / 2
+	return halves / 2
+}
+
+// Work estimates the smooth minima in a sweep.
+func (d *Dual) Work() int {
+	work := 0
+	for i := range int32(d.Nodes()) {
+		ends := d.active(i)
+		h := int(d.Degree[i])
+		if h >= len(ends) {
+			h = 1
+		}
+		work += 4 * h * len(ends) * int(d.Size(i))
+		for _, end := range ends {
+			work += len(d.Edges[end.edge()].Entries)
+		}
+	}
+	for t := range d.Terms {
+		work += len(d.Terms[t].Scope) * (len(d.Terms[t].Table) + int(d.TermSlot[t+1]-d.TermSlot[t]))
+	}
+	return work
 }
 
 func (d *Dual) active(i int32) []half { return d.halves[d.start[i]:d.activeEnd[i]] }

@@ -32,7 +32,11 @@ func (d *Dual) updateEdges(work *scratch, i int32, step Step, costs []float64) {
 	for _, a := range work.labels {
 		b.cost = append(b.cost, costs[a])
 	}
-	b.ascend(h, step)
+	if h < len(b.places) {
+		b.ascend(h, step)
+	} else {
+		b.ascendFree(step)
+	}
 	for e, place := range b.places {
 		out, pay := d.G[place:], b.pay[e*len(b.cost):]
 		for l, a := range work.labels {
@@ -94,6 +98,31 @@ func (e *Edge) needs(side int32, kernel soft.Kernel, costs, other, need []float6
 // sized returns n values with arbitrary contents, in the slice's memory if they fit.
 func sized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
 
+// move returns the pay after a step towards (loss − need)/2. Less than −Width would change nothing for the star.
+func (s Step) move(pay, loss, need float64) float64 {
+	return max(pay+s.Stride*((loss-need)/2-pay), -s.Kernel.Width)
+}
+
+// ascendFree updates the pay for a star that may take all its edges, so that each adds min(0, −g) by itself.
+func (b *block) ascendFree(step Step) {
+	kernel, count := step.Kernel, len(b.cost)
+	size := count * len(b.places)
+	for k, g := range b.pay[:size] {
+		b.cost[k%count] += kernel.Min(0, -g)
+	}
+	for row := 0; row < size; row += count {
+		need, pay, without := b.need[row:][:count], b.pay[row:][:count], soft.Far
+		for l, g := range pay {
+			b.cost[l] -= kernel.Min(0, -g)
+			without = kernel.Min(without, b.cost[l])
+		}
+		for l := range pay {
+			pay[l] = step.move(pay[l], b.cost[l]-without, need[l])
+			b.cost[l] += kernel.Min(0, -pay[l])
+		}
+	}
+}
+
 // ascend updates the pay for a star of up to h edges. The star without an edge joins the best k of the edges already
 // done (before[k]) with the best h − k or fewer of those still to come (after[h−k]).
 func (b *block) ascend(h int, step Step) {
@@ -123,8 +152,7 @@ func (b *block) ascend(h int, step Step) {
 		}
 		need, pay := b.need[e*count:][:count], b.pay[e*count:][:count]
 		for l := range on {
-			// A pay below −Width would change nothing for the star.
-			pay[l] = max(pay[l]+step.Stride*((on[l]-without-need[l])/2-pay[l]), -kernel.Width)
+			pay[l] = step.move(pay[l], on[l]-without, need[l])
 			done := before[l*span:][:min(reach+1, span)]
 			take(kernel, done, done, pay[l])
 		}

@@ -29,9 +29,6 @@ func (s schedule) withoutRounding() schedule {
 func (t *task) anneal(ctx context.Context, plan schedule) {
 	const decimationSweeps = 4
 	d := t.dual
-	if t.inactive != nil && !ended(ctx) {
-		t.raise(t.widen(0))
-	}
 	t.width = t.Contrast() * plan.from / plan.cooling
 	for left := plan.stages - 1; left >= 0 && t.open(); left-- {
 		t.width *= plan.cooling
@@ -43,16 +40,13 @@ func (t *task) anneal(ctx context.Context, plan schedule) {
 			break
 		}
 		t.raise(t.widen(t.width / 2))
-		switch {
-		case plan.rounding == 0:
-		case left%plan.rounding == 0 && t.open():
+		if plan.rounding > 0 && left%plan.rounding == 0 && t.open() {
 			t.polish(ctx, d.Decimate(ctx, star.Step{Kernel: kernel, Stride: 1}, decimationSweeps, int32(left)))
-		case t.Nodes() >= largeNodes && t.matched == nil: // a fair answer long before the first good one
-			t.tryLabels(ctx, d.Cheapest(d.Belief))
+			t.annealed = true
 		}
 	}
-	if plan.rounding > 0 && ended(ctx) && (t.matched == nil || t.Nodes() < largeNodes) {
-		s, _ := t.Match(ctx, d.Cheapest(d.Belief), nil)
+	if plan.rounding > 0 && ended(ctx) && !t.annealed {
+		s, _ := t.Match(ctx, d.Cheapest(d.Belief), nil) // out of time: the beliefs so far, with greedy edges
 		t.offer(s)
 	}
 }

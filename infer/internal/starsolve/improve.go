@@ -96,7 +96,7 @@ func (t *task) core(ctx context.Context) *star.Dual {
 
 func (t *task) solveRegion(ctx context.Context, region star.Region) star.Solution {
 	sub := newTask(region.Part, &Options{MemoryLimit: t.MemoryLimit}, region.Start, -inf)
-	sub.newDual()
+	sub.newDual(ctx)
 	sub.search(ctx, steps(regionSteps))
 	return sub.best
 }

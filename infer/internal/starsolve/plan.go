@@ -13,10 +13,15 @@ const (
 	searchNodes = 12
 	// rivalNodes is the size up to which a search in Go can beat the LP, so that the two take turns.
 	rivalNodes = 64
-	// largeNodes is the size from which the first LP takes so long that the answer is improved before it.
+	// largeNodes is the size from which a task gets all the workers.
 	largeNodes = 2500
 	// proofNodes is the size beyond which no LP is tried.
 	proofNodes = 25_000
+	// heavyColumns and heavyLabels are the sizes from which an LP takes seconds.
+	heavyColumns, heavyLabels = 4000, 12_500
+	// In the units of Dual.Work: from slowSweep on, annealing takes so long that a rough answer comes first;
+	// turnWork limits a turn of the search, and lastWork the search that ends a solve with no LP.
+	slowSweep, turnWork, lastWork = 1_000_000, 60_000_000, 100_000_000
 )
 
 // start gives the task a good answer and bound in time near linear in its size. That settles most small tasks.
@@ -32,10 +37,13 @@ func (t *task) start(ctx context.Context) {
 		t.raise(bound)
 		t.exhausted = true
 	case t.Nodes() <= searchNodes && !t.AlwaysLP:
-		t.newDual()
+		t.newDual(ctx)
 		t.search(ctx, steps(t.searchTurn()))
 	default:
-		t.newDual()
+		t.newDual(ctx)
+		if t.dual.Work() >= slowSweep && !ended(ctx) {
+			t.tryLabels(ctx, t.dual.Rewire(ctx, t.best))
+		}
 		t.anneal(ctx, quickSchedule)
 	}
 	if !t.open() {
@@ -43,19 +51,23 @@ func (t *task) start(ctx context.Context) {
 	}
 }
 
-// searchTurn is the number of search steps that come before the first LP. It halves with every 8 nodes.
+// searchTurn is the number of search steps that come before the first LP. It halves with every 8 nodes, and is small
+// where a step is slow.
 func (t *task) searchTurn() int {
 	if t.Nodes() > rivalNodes {
 		return 0
 	}
-	return int(math.Exp2(float64(rivalNodes+40-t.Nodes()) / 8))
+	return min(int(math.Exp2(float64(rivalNodes+40-t.Nodes())/8)), turnWork/(t.dual.Work()+1))
 }
+
+// heavy reports whether the first LP would take longer than refining does.
+func (t *task) heavy() bool { return t.firstColumns() >= heavyColumns || len(t.Unary) >= heavyLabels }
 
 // finish works on an open task until it is closed or exhausted, or ctx ends.
 func (t *task) finish(ctx context.Context) (err error) {
 	lp := &prover{task: t}
 	defer func() { t.exhausted, err = !ended(ctx), errors.Join(lp.err, lp.close()) }()
-	if t.Nodes() >= largeNodes {
+	if t.heavy() {
 		t.refine(ctx)
 	}
 	const lpTurns, lpHeadStart = 8, 20
@@ -63,7 +75,7 @@ func (t *task) finish(ctx context.Context) (err error) {
 		lp.advance(ctx, lpHeadStart)
 	}
 	// The search and the LP take turns by counts, not by the clock, so that results are repeatable.
-	if first := t.searchTurn(); first > 0 && t.open() && lp.err == nil {
+	if first := t.searchTurn(); first >= lpTurns && t.open() && lp.err == nil {
 		t.fork().search(ctx, func(step int) bool {
 			return step < first || step%(first/lpTurns) != 0 || lp.advance(ctx, 1)
 		})
@@ -72,7 +84,7 @@ func (t *task) finish(ctx context.Context) (err error) {
 		t.refine(ctx)
 	}
 	if lp.tree == nil && lp.err == nil {
-		if t.Nodes() < largeNodes {
+		if !t.heavy() {
 			t.refine(ctx)
 		}
 		t.searchAlone(ctx)
@@ -94,9 +106,7 @@ func (t *task) refine(ctx context.Context) {
 
 // searchAlone searches without end if a proof or a first answer is wanted, and otherwise briefly where it has a chance.
 func (t *task) searchAlone(ctx context.Context) {
-	const work = 300_000 // steps × active edges and terms
-	_, active := t.dual.Live()
-	budget := work / (active + len(t.Terms) + 1)
+	budget := lastWork / (t.dual.Work() + 1)
 	if t.Nodes() > rivalNodes {
 		budget = 0
 	}

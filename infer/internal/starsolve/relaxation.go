@@ -188,7 +188,7 @@ func Relax(ctx context.Context, p *mrf.Problem, lp backend.Backend, workers int)
 	t := &task{workers: workers, record: &record{
 		Part: root, Options: &Options{}, best: star.Solution{Energy: inf}, bound: bound, discarded: inf,
 	}}
-	t.newDual()
+	t.newDual(ctx)
 	t.anneal(ctx, quickSchedule.withoutRounding())
 	labels := root.Cheapest(t.dual.Belief)
 	if !ended(ctx) && t.bound < inf {

@@ -38,7 +38,7 @@ func closeBy(t *testing.T, p *mrf.Problem, technique func(*task) error) float64 
 	}
 	s.split()
 	for _, own := range s.tasks {
-		own.newDual()
+		own.newDual(t.Context())
 		if err := technique(own); err != nil || own.open() {
 			t.Fatalf("%s: error %v, energy %v, bound %v", p.ID, err, own.best.Energy, own.bound)
 		}

@@ -15,9 +15,9 @@ type task struct {
 	dual *star.Dual
 	// inactive collects the edges to activate. It is nil if all are active.
 	inactive *star.Shortlist
-	// width is where annealing stands, and refined tells whether the slow schedule is done.
-	width   float64
-	refined bool
+	// width is where annealing stands. annealed and refined tell whether the quick and the slow schedule are done.
+	width             float64
+	annealed, refined bool
 	// passes counts those over regions.
 	passes int
 	// matched has the labels that were last given their best edges.
@@ -28,13 +28,19 @@ func newTask(part *star.Part, options *Options, best star.Solution, bound float6
 	return &task{record: newRecord(part, options, best, bound), workers: 1}
 }
 
-func (t *task) newDual() {
-	const sparse = 10 // edges a node
-	t.dual, t.width, t.matched = star.NewDual(t.Model, t.workers), t.Contrast(), nil
-	if len(t.Edges) <= sparse*t.Nodes() {
+// newDual starts block ascent afresh. In a dense model it activates only about the edges that a first LP would have.
+func (t *task) newDual(ctx context.Context) {
+	const sparse = 10.0 / 3 // edges for each first column
+	t.dual, t.width, t.matched, t.inactive = star.NewDual(t.Model, t.workers), t.Contrast(), nil, nil
+	wanted := t.firstColumns()
+	if float64(len(t.Edges)) <= sparse*float64(wanted) {
 		t.dual.ActivateAll()
-	} else {
-		t.inactive = star.NewShortlist(t.Model)
+		return
+	}
+	t.inactive = star.NewShortlist(t.Model)
+	for active, before := 0, -1; active > before && active < wanted/2 && !ended(ctx); {
+		t.raise(t.widen(0))
+		before, active = active, t.dual.Active()
 	}
 }
 
