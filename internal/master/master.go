@@ -21,7 +21,11 @@ import (
 	"mrfopt/mrf"
 )
 
-const none = -1
+const (
+	none = -1
+	// largestDual, in the program's unit, keeps rounding error out of the bound. Larger duals, and NaN, count as 0.
+	largestDual = 1e9
+)
 
 var inf = math.Inf(1)
 
@@ -308,12 +312,12 @@ func (m *Master) Bounds() (columns []int32, lower, upper []float64) {
 }
 
 // ReadDuals sets the dual's multipliers from the program's: g_ei(a) is the negated dual of the star row plus that of
-// the pair row. Any finite values give a valid bound.
+// the pair row. Any values give a valid bound.
 func (m *Master) ReadDuals(duals []float64) {
 	d := m.dual
 	negated := func(position int32) float64 {
-		if value := -m.unit.Up(duals[position]); math.Abs(value) < 1e250 {
-			return value
+		if math.Abs(duals[position]) < largestDual {
+			return -m.unit.Up(duals[position])
 		}
 		return 0
 	}

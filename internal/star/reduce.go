@@ -114,28 +114,27 @@ func (m *Model) SmallestCost() float64 {
 }
 
 // Grain returns a step of which every energy is a whole multiple, or 0 if there is no useful one.
-// It runs Euclid's algorithm on the costs, and allows them the rounding error of decimal fractions.
+// It runs Euclid's algorithm on the costs, and allows each the rounding error of a decimal fraction.
 func (m *Model) Grain() float64 {
-	const finest, rounding = 1e-5, 1e-13
+	const finest, noise, rounding = 1e-5, 1e-9, 1e-13
+	remainder := func(x, step float64) float64 { return math.Abs(x - step*math.RoundToEven(x/step)) }
 	grain, largest := 0.0, 0.0
 	for cost := range m.Costs {
 		cost = math.Abs(cost)
-		largest = max(largest, cost)
-		if grain > 0 && math.Abs(cost-grain*math.RoundToEven(cost/grain)) <= rounding*cost {
+		if cost == 0 || grain > 0 && remainder(cost, grain) <= rounding*cost {
 			continue
 		}
-		for cost > finest*largest/2 {
-			grain, cost = cost, math.Abs(grain-cost*math.RoundToEven(grain/cost))
+		largest = max(largest, cost)
+		for cost > finest*largest {
+			grain, cost = cost, remainder(grain, cost)
 		}
-		if grain > 0 {
-			grain = largest / math.RoundToEven(largest/grain) // undoes the error that the remainders gathered
-		}
-		if cost > 1e-9*largest {
+		if cost > noise*largest {
 			return 0
 		}
+		grain = largest / math.RoundToEven(largest/grain) // undoes the error that the remainders gathered
 	}
 	for cost := range m.Costs {
-		if cost != 0 && !(math.Abs(cost-grain*math.RoundToEven(cost/grain)) <= rounding*largest && math.Abs(cost) > grain/2) {
+		if cost != 0 && !(remainder(cost, grain) <= rounding*math.Abs(cost)) {
 			return 0
 		}
 	}

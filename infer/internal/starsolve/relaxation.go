@@ -192,7 +192,6 @@ func Relax(ctx context.Context, p *mrf.Problem, lp backend.Backend, workers int)
 	t.anneal(ctx, quickSchedule.withoutRounding())
 	labels := root.Cheapest(t.dual.Belief)
 	if !ended(ctx) && t.bound < inf {
-		copy(t.dual.Cost, root.Unary)
 		r, err := t.relax(ctx, lp)
 		if err != nil {
 			return Outcome{}, err

@@ -122,7 +122,7 @@ func (l liar) Solve(ctx context.Context, limits backend.Limits) (backend.Solutio
 		solution.Stop, solution.Bound, solution.Objective = backend.CutOff, 1e30, 1e30
 	case 2:
 		for r := range solution.Duals {
-			solution.Duals[r] = []float64{0, l.random.NormFloat64(), math.NaN(), -inf}[l.random.IntN(4)]
+			solution.Duals[r] = []float64{0, l.random.NormFloat64(), math.NaN(), -inf, 1e100}[l.random.IntN(5)]
 		}
 	case 3:
 		for k := range solution.X {
