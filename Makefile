@@ -1,4 +1,4 @@
-.PHONY: build solvers test race lint demo clean
+.PHONY: build solvers test test-docs race lint demo clean
 
 build:
 	go build -o bin/mrfopt ./cmd/mrfopt
@@ -8,6 +8,9 @@ solvers:
 
 test: solvers
 	go test ./...
+
+test-docs: solvers
+	scripts/test-docs.sh
 
 race: solvers
 	go test -race -short ./backend/...
