@@ -74,6 +74,9 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error
 		return Outcome{Bound: inf}, nil
 	}
 	s.split()
+	if slices.ContainsFunc(s.tasks, (*task).tooLarge) {
+		return Outcome{}, errors.New("a connected part needs over 2³⁰ multipliers, one for each label at each end of a pair")
+	}
 	// Tasks close their gaps relative to their own energies. If those cancel in the sum, they must go on.
 	const attempts = 10
 	for attempt := 1; ; attempt++ {

@@ -28,9 +28,11 @@ func newTask(part *star.Part, options *Options, best star.Solution, bound float6
 	return &task{record: newRecord(part, options, best, bound), workers: 1}
 }
 
+// sparse is the number of edges for each first column up to which all are active.
+const sparse = 10.0 / 3
+
 // newDual starts block ascent afresh. In a dense model it activates only about the edges that a first LP would have.
 func (t *task) newDual(ctx context.Context) {
-	const sparse = 10.0 / 3 // edges for each first column
 	t.dual, t.width, t.matched, t.inactive = star.NewDual(t.Model, t.workers), t.Contrast(), nil, nil
 	wanted := t.firstColumns()
 	if float64(len(t.Edges)) <= sparse*float64(wanted) {
@@ -42,6 +44,16 @@ func (t *task) newDual(ctx context.Context) {
 		t.raise(t.widen(0))
 		before, active = active, t.dual.Active()
 	}
+}
+
+// tooLarge reports whether the multipliers might outgrow their 32-bit positions.
+func (t *task) tooLarge() bool {
+	multipliers := 0.0
+	for e := range t.Edges {
+		multipliers += float64(t.Edges[e].Table.Rows + t.Edges[e].Table.Cols)
+	}
+	active := min(1, sparse*float64(t.firstColumns())/float64(len(t.Edges)+1))
+	return active*multipliers > 1<<30 && !t.IsMatching()
 }
 
 func (t *task) fork() *task {
