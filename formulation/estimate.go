@@ -59,15 +59,20 @@ var ErrTooLarge = errors.New("program too large")
 // Check refuses, without building it, a program that would take more than limit bytes to solve.
 func Check(p *mrf.Problem, kind Kind, limit int64) error {
 	size, err := Estimate(p, kind)
-	if need := Memory(size); err == nil && (need > limit || size.Nonzeros > math.MaxInt32) {
+	need := Memory(size)
+	if kind == MILP {
+		need *= 2 // The solver keeps a presolved copy, and its tree is not counted.
+	}
+	if err == nil && (need > limit || size.Nonzeros > math.MaxInt32) {
 		return fmt.Errorf("%w: %s has %d columns and %d rows here, which takes about %d MiB, and the memory limit is %d MiB",
 			ErrTooLarge, kind, size.Columns, size.Rows, need>>20, limit>>20)
 	}
 	return err
 }
 
-// Memory returns about the most bytes that building a program of this size and solving it as an LP takes.
+// Memory returns about the most bytes that building a program of this size and solving it as an LP or a QP takes.
+// The constants cover the peak resident memory of every formulation on every backend, at 10⁴ to 10⁵ columns.
 func Memory(size mrf.Size) int64 {
-	const perColumn, perRow, perNonzero = 400, 700, 120
+	const perColumn, perRow, perNonzero = 1000, 1000, 200
 	return perColumn*int64(size.Columns) + perRow*int64(size.Rows) + perNonzero*int64(size.Nonzeros)
 }

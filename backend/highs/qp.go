@@ -39,7 +39,7 @@ type qpEngine struct {
 
 func newQPEngine(p *backend.Program, careful bool) (driver.Engine, error) {
 	if len(p.Cost) > maxQPColumns {
-		return nil, fmt.Errorf("%w: a QP of %d columns would take HiGHS minutes, and its limit here is %d; use backend native",
+		return nil, fmt.Errorf("%w: the QP has %d columns, and HiGHS is too slow past %d; use backend native",
 			backend.ErrUnsupported, len(p.Cost), maxQPColumns)
 	}
 	solver, err := load(p, careful)

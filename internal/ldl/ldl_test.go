@@ -32,8 +32,11 @@ func randomMatrix(rng *rand.Rand, n, positive int, density float64) (lower *back
 
 func TestSolvesRandomSystems(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 300 {
+	for trial := range 300 {
 		n := 1 + rng.IntN(150)
+		if trial%60 == 0 {
+			n += 2 * alwaysUpdated
+		}
 		positive := rng.IntN(n + 1)
 		lower, shift := randomMatrix(rng, n, positive, math.Pow(rng.Float64(), 4))
 		f, err := New(t.Context(), lower, positive, math.MaxInt64)

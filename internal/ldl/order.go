@@ -16,7 +16,11 @@ type group struct {
 	parent int32
 }
 
-const none = -1
+const (
+	none = -1
+	// alwaysUpdated is the degree up to which a vertex is updated at once. The others wait until they may be next.
+	alwaysUpdated = 256
+)
 
 // vertex is an unknown in the quotient graph, where a group stands for the clique on its boundary.
 type vertex struct {
@@ -25,7 +29,7 @@ type vertex struct {
 	members []int32
 	degree  int
 	// waiting is set while a negative pivot has gained nothing from its positive neighbours, and may be only
-	// regularisation. touched is set while degree is out of date.
+	// regularisation. touched is set while degree is only a lower bound.
 	waiting, touched bool
 }
 
@@ -40,7 +44,7 @@ type ordering struct {
 	entries  int64 // of the factor so far
 }
 
-// order returns the groups, children first. It gives up once the factor has more than maxEntries entries.
+// order returns the groups, children first. It gives up once the factor must have more than maxEntries entries.
 func order(ctx context.Context, lower *backend.Sparse, positive int, maxEntries int64) ([]group, error) {
 	o := newOrdering(lower, positive)
 	left := make([]int32, lower.Len())
@@ -48,11 +52,11 @@ func order(ctx context.Context, lower *backend.Sparse, positive int, maxEntries 
 		left[v] = int32(v)
 	}
 	for len(left) > 0 {
-		o.eliminateRound(left)
-		if o.entries > maxEntries {
+		if o.entries+o.edges(left) > maxEntries {
 			return nil, ErrTooLarge
 		}
-		if err := o.update(ctx, left); err != nil {
+		least := o.eliminateRound(left)
+		if err := o.update(ctx, left, max(alwaysUpdated, least+least/4)); err != nil {
 			return nil, err
 		}
 		left = slices.DeleteFunc(left, func(v int32) bool { return o.vertices[v].members == nil })
@@ -74,8 +78,18 @@ func newOrdering(lower *backend.Sparse, positive int) *ordering {
 	return o
 }
 
-func (o *ordering) eliminateRound(left []int32) {
-	least := len(o.vertices) + 1
+// edges counts the coupled pairs among the unknowns that are left. Each will be an entry of the factor.
+func (o *ordering) edges(left []int32) (count int64) {
+	for _, v := range left {
+		u := &o.vertices[v]
+		count += int64(len(u.members)) * int64(u.degree+len(u.members)-1)
+	}
+	return count / 2
+}
+
+// eliminateRound returns the least degree that it found.
+func (o *ordering) eliminateRound(left []int32) (least int) {
+	least = len(o.vertices) + 1
 	for _, v := range left {
 		if !o.vertices[v].waiting {
 			least = min(least, o.vertices[v].degree)
@@ -86,6 +100,7 @@ func (o *ordering) eliminateRound(left []int32) {
 			o.eliminate(v)
 		}
 	}
+	return least
 }
 
 // reach returns the vertices next to v, in scratch memory, and prunes v's lists.
@@ -118,9 +133,12 @@ func (o *ordering) eliminate(v int32) {
 		o.groups[child].parent, o.groups[child].reach = id, nil
 	}
 	for _, w := range g.reach {
+		g.boundary = append(g.boundary, o.vertices[w].members...)
+	}
+	for _, w := range g.reach {
 		next := &o.vertices[w]
 		next.groups, next.touched, next.waiting = append(next.groups, id), true, false
-		g.boundary = append(g.boundary, next.members...)
+		next.degree = max(next.degree-len(g.columns), len(g.boundary)-len(next.members))
 	}
 	slices.Sort(g.columns) // The positive pivots come first.
 	o.entries += int64(g.entries())
@@ -133,13 +151,14 @@ func (g *group) entries() int {
 	return width*(width-1)/2 + width*len(g.boundary)
 }
 
-// update finds the degrees of the touched vertices, and merges those whose closed neighbourhoods have the same hash.
-func (o *ordering) update(ctx context.Context, left []int32) error {
+// update finds the degrees of the touched vertices, unless they are known to be over most, and merges those whose
+// closed neighbourhoods have the same hash.
+func (o *ordering) update(ctx context.Context, left []int32, most int) error {
 	first := map[uint64]int32{}
 	var twins [][2]int32
 	for _, v := range left {
 		u := &o.vertices[v]
-		if !u.touched {
+		if !u.touched || u.degree > most {
 			continue
 		}
 		if err := ctx.Err(); err != nil {
