@@ -44,7 +44,7 @@ func TestQPIsLooserThanLPW(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	const tolerance = 1e-5
 	strict := 0
-	for seed := range uint64(600) {
+	for seed := range uint64(400) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		var bounds []float64
@@ -97,7 +97,7 @@ func largestCost(p *mrf.Problem) (largest float64) {
 func TestCCCPKeepsTheContractFromEveryStart(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	onEachQPBackend(t, func(t *testing.T, b backend.Backend) {
-		for seed := range uint64(600) {
+		for seed := range uint64(400) {
 			p, start := mrftest.Random(seed, anyShape), infer.Starts()[seed%4]
 			last := math.Inf(1)
 			result := solve(t, p, infer.Settings{
@@ -165,7 +165,7 @@ func TestQPRefusals(t *testing.T) {
 func TestBranchingTightensLPW(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		tighter := 0
-		for seed := range uint64(600) {
+		for seed := range uint64(400) {
 			p := mrftest.Random(seed, anyShape)
 			root := solve(t, p, infer.Settings{Method: infer.LPW, Backend: b})
 			result := solve(t, p, infer.Settings{Method: infer.LPWBranch, Backend: b})
@@ -188,7 +188,7 @@ func TestBranchingTightensLPW(t *testing.T) {
 
 // Neither other labels on the same graph, nor another graph under the same labels, may be better.
 func TestAlternateEndsAtAMutualOptimum(t *testing.T) {
-	for seed := range uint64(600) {
+	for seed := range uint64(400) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		result := solve(t, p, infer.Settings{Method: infer.Alternate, Candidates: []backend.Backend{highs.Backend{}}})

@@ -87,6 +87,15 @@ func (s *formSession) scaled(costs []float64) []float64 {
 	return costs
 }
 
+// Solve is the session's, and says what to use for a program that the backend refuses.
+func (s *formSession) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	solution, err := s.Session.Solve(ctx, limits)
+	if errors.Is(err, backend.ErrUnsupported) {
+		err = fmt.Errorf("%w; method %s fits", err, Auto)
+	}
+	return solution, err
+}
+
 // unscaled converts a value of the session's objective.
 func (s *formSession) unscaled(value float64) float64 { return s.unit.Up(value) + s.Program.Offset }
 

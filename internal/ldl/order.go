@@ -20,6 +20,8 @@ const (
 	none = -1
 	// alwaysUpdated is the degree up to which a vertex is updated at once. The others wait until they may be next.
 	alwaysUpdated = 256
+	// crowded is the number of vertices from which a round is too dear to spend on a few: its degree never falls.
+	crowded = 10_000
 )
 
 // vertex is an unknown in the quotient graph, where a group stands for the clique on its boundary.
@@ -51,11 +53,15 @@ func order(ctx context.Context, lower *backend.Sparse, positive int, maxEntries 
 	for v := range left {
 		left[v] = int32(v)
 	}
-	for len(left) > 0 {
+	for least := 0; len(left) > 0; {
 		if o.entries+o.edges(left) > maxEntries {
 			return nil, ErrTooLarge
 		}
-		least := o.eliminateRound(left)
+		if len(left) < crowded {
+			least = 0
+		}
+		least = max(least, o.leastDegree(left))
+		o.eliminateRound(left, least+least/8)
 		if err := o.update(ctx, left, max(alwaysUpdated, least+least/4)); err != nil {
 			return nil, err
 		}
@@ -87,20 +93,22 @@ func (o *ordering) edges(left []int32) (count int64) {
 	return count / 2
 }
 
-// eliminateRound returns the least degree that it found.
-func (o *ordering) eliminateRound(left []int32) (least int) {
-	least = len(o.vertices) + 1
+func (o *ordering) leastDegree(left []int32) int {
+	least := len(o.vertices) + 1
 	for _, v := range left {
 		if !o.vertices[v].waiting {
 			least = min(least, o.vertices[v].degree)
 		}
 	}
+	return least
+}
+
+func (o *ordering) eliminateRound(left []int32, most int) {
 	for _, v := range left {
-		if u := &o.vertices[v]; !u.waiting && !u.touched && u.degree <= least+least/8 {
+		if u := &o.vertices[v]; !u.waiting && !u.touched && u.degree <= most {
 			o.eliminate(v)
 		}
 	}
-	return least
 }
 
 // reach returns the vertices next to v, in scratch memory, and prunes v's lists.
