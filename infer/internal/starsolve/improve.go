@@ -23,7 +23,7 @@ func (t *task) improve(ctx context.Context) {
 		before := t.best.Energy
 		t.passes++
 		t.patch(ctx, size, t.passes)
-		if idle++; before-t.best.Energy > little*(before-t.bound) {
+		if idle++; before == inf || before-t.best.Energy > little*(before-t.bound) {
 			idle = 0
 		}
 	}
@@ -31,7 +31,7 @@ func (t *task) improve(ctx context.Context) {
 
 // patch covers the task with regions, in a way that depends on pass, and searches each with the rest held still.
 func (t *task) patch(ctx context.Context, size, pass int) {
-	if !t.open() || t.best.Energy == inf || ended(ctx) {
+	if !t.open() || ended(ctx) {
 		return
 	}
 	work := star.NewPatchwork(t.core(ctx), t.best)
@@ -56,7 +56,7 @@ func (t *task) patch(ctx context.Context, size, pass int) {
 			}
 		}
 	}
-	if t.offer(work.Solution()); !ended(ctx) {
+	if t.offer(work.Solution()); !ended(ctx) && t.best.Energy < inf {
 		t.polish(ctx, t.best.Labels)
 	}
 }
@@ -74,7 +74,7 @@ func scattered(n, seed int) []int32 {
 // core returns a copy of the dual without the labels and edges that its bound makes unlikely.
 func (t *task) core(ctx context.Context) *star.Dual {
 	d, unlikely := t.dual.Clone(), 0.25*t.Contrast()
-	if d.Bound(0, nil) == inf {
+	if d.Bound(0, nil) == inf || t.best.Energy == inf {
 		return d
 	}
 	for i := int32(0); int(i) < d.Nodes() && !ended(ctx); i++ {
@@ -96,7 +96,9 @@ func (t *task) core(ctx context.Context) *star.Dual {
 
 func (t *task) solveRegion(ctx context.Context, region star.Region) star.Solution {
 	sub := newTask(region.Part, &Options{MemoryLimit: t.MemoryLimit}, region.Start, -inf)
-	sub.newDual(ctx)
-	sub.search(ctx, steps(regionSteps))
+	if t.best.Energy < inf || region.Start.Energy == inf { // with no answer yet, only repairs matter
+		sub.newDual(ctx)
+		sub.search(ctx, steps(regionSteps))
+	}
 	return sub.best
 }

@@ -96,9 +96,9 @@ func (r *record) raise(bound float64) {
 	}
 }
 
-// offer keeps s if it is the best so far.
+// offer keeps s if it is the best so far. Until there is an answer it keeps the latest attempt, for regions to repair.
 func (r *record) offer(s star.Solution) {
-	if s.Energy < r.best.Energy {
+	if s.Energy < r.best.Energy || r.best.Energy == inf {
 		r.improved(s, min(r.bound, s.Energy))
 	}
 }

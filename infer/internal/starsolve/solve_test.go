@@ -146,13 +146,11 @@ func TestRegionsImproveAndStayValid(t *testing.T) {
 	for e := 0; e < len(p.Pairs); e += 9 {
 		p.Pairs[e].Fixed = true
 	}
-	s := &solver{Options: options(), root: star.Compile(p)}
-	s.split()
-	largest := s.tasks[len(s.tasks)-1]
+	largest := largestTask(p)
 	largest.start(t.Context())
 	before := largest.best.Energy
 	largest.improve(t.Context())
-	outcome, claimed := s.outcome()
+	outcome, claimed := largest.owner.outcome()
 	energy, err := p.Energy(outcome.Solution)
 	if err != nil || largest.best.Energy >= before {
 		t.Fatalf("the energy went from %v to %v, with error %v", before, largest.best.Energy, err)
@@ -216,4 +214,29 @@ func TestEnergiesThatCancelAreStillProved(t *testing.T) {
 	if gap := p.Gap(energy, outcome.Bound); err != nil || gap > settings.Gap {
 		t.Fatalf("energy %v, gap %v, error %v", energy, gap, err)
 	}
+}
+
+func TestRegionsRepairForbiddenLabels(t *testing.T) {
+	p := generated(t, generate.Spec{Family: generate.Crowd, Nodes: 300, Labels: 4, MaxDegree: 2, Pairs: 1200, Seed: 1})
+	differ := mrf.NewTable("differ", 4, 4, func(a, b int) float64 {
+		if a == b {
+			return inf
+		}
+		return 0
+	})
+	for e := 0; e < len(p.Pairs); e += 5 {
+		p.Pairs[e].Cost, p.Pairs[e].Fixed = differ.Times(1), true
+	}
+	largest := largestTask(p)
+	largest.newDual(t.Context())
+	before := largest.best.Energy
+	if largest.improve(t.Context()); before < inf || largest.best.Energy == inf {
+		t.Errorf("the energy went from %v to %v", before, largest.best.Energy)
+	}
+}
+
+func largestTask(p *mrf.Problem) *task {
+	s := &solver{Options: options(), root: star.Compile(p)}
+	s.split()
+	return s.tasks[len(s.tasks)-1]
 }
