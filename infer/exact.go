@@ -2,14 +2,21 @@ package infer
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"mrfopt/backend"
+	"mrfopt/infer/internal/fixedsolve"
 	"mrfopt/infer/internal/starsolve"
+	"mrfopt/mrf"
 )
 
 // solveAuto is exact where an LP is at hand and small enough, and dual elsewhere. It reports itself as the one it was.
 func solveAuto(ctx context.Context, j *job) (outcome, error) {
+	if j.graphIsFixed() {
+		j.Method = Exact
+		return j.solveFixed(ctx), nil
+	}
 	found, err := j.solveStars(ctx, starsolve.Options{Backend: j.optionalLP()})
 	if j.Method = Exact; j.used == nil && found.slack != nil && *found.slack != 0 {
 		j.Method = Dual
@@ -18,11 +25,28 @@ func solveAuto(ctx context.Context, j *job) (outcome, error) {
 }
 
 func solveExact(ctx context.Context, j *job) (outcome, error) {
+	if j.graphIsFixed() {
+		return j.solveFixed(ctx), nil
+	}
 	return j.solveStars(ctx, starsolve.Options{Backend: j.optionalLP(), Prove: true})
 }
 
 func solveDual(ctx context.Context, j *job) (outcome, error) {
 	return j.solveStars(ctx, starsolve.Options{})
+}
+
+func (j *job) graphIsFixed() bool {
+	return !slices.ContainsFunc(j.problem.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed })
+}
+
+// solveFixed solves a problem with no optional pair, which needs no backend.
+func (j *job) solveFixed(ctx context.Context) outcome {
+	options := fixedsolve.Options{Gap: j.Gap, MemoryLimit: j.MemoryLimit}
+	if j.Progress != nil {
+		options.Report = j.report
+	}
+	found := fixedsolve.Solve(ctx, j.problem, options)
+	return outcome{solution: mrf.Solution{Labels: found.Labels}, bound: found.Bound, slack: found.Slack, stop: found.Stop}
 }
 
 // optionalLP returns a function that loads an LP backend when first called, or gives nil if there is none.

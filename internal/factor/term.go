@@ -27,11 +27,12 @@ func Terms(p *mrf.Problem) []Term {
 			count++
 		}
 	}
-	terms := make([]Term, 0, count)
+	terms, ends := make([]Term, 0, count), make([][4]int, count-len(p.Factors))
 	for e := range p.Pairs {
 		if pair := &p.Pairs[e]; pair.Fixed {
 			table := pair.Cost.Table
-			both := []int{pair.I, pair.J, table.Rows, table.Cols}
+			both := &ends[len(terms)]
+			*both = [4]int{pair.I, pair.J, table.Rows, table.Cols}
 			terms = append(terms, Term{Scope: both[:2:2], Sizes: both[2:], Table: table.Cost, Weight: pair.Cost.Weight})
 		}
 	}

@@ -1,0 +1,42 @@
+package fixedsolve
+
+// arena cuts many small zeroed slices from few allocations.
+type arena[T any] struct {
+	free  []T
+	chunk int
+}
+
+func (a *arena[T]) take(n int) []T {
+	const smallest, largest = 32, 1 << 13
+	if n > len(a.free) {
+		if n > largest/4 {
+			return make([]T, n)
+		}
+		a.chunk = min(max(2*a.chunk, 2*n, smallest), largest)
+		a.free = make([]T, a.chunk)
+	}
+	taken := a.free[:n:n]
+	a.free = a.free[n:]
+	return taken
+}
+
+func (a *arena[T]) clone(values []T) []T {
+	taken := a.take(len(values))
+	copy(taken, values)
+	return taken
+}
+
+// resized returns a slice of length n with any content, in the storage of buffer if that is large enough.
+func resized[T any](buffer []T, n int) []T {
+	if cap(buffer) < n {
+		return make([]T, n)
+	}
+	return buffer[:n]
+}
+
+func fill[T any](values []T, value T) []T {
+	for k := range values {
+		values[k] = value
+	}
+	return values
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package fixedsolve
+
+func adviseHugePages[T any]([]T) {}

@@ -1,0 +1,107 @@
+// Package fixedsolve finds and proves the optimum of a problem with no optional pair, in Go alone.
+//
+// A reduction eliminates the cheap nodes and splits the rest into tasks. Dual ascent bounds each task and kills labels,
+// after which it is reduced again. What resists is a core, on which several engines take turns: elimination with
+// AND/OR search, branching with ascent at every node, a search of only the region in doubt, and local search.
+package fixedsolve
+
+import (
+	"context"
+	"math"
+
+	"mrfopt/mrf"
+)
+
+// Options controls a solve.
+type Options struct {
+	// Gap is the relative gap that is enough.
+	Gap         float64
+	MemoryLimit int64
+	// Report, if not nil, receives each improvement.
+	Report func(energy, bound float64)
+}
+
+// The memory limit is divided by these for the buckets' tables, the search's cache, the branches that may be open
+// while the search still leaps, and those that may be open at all. Each may have leastMemory bytes in any case.
+const (
+	tableShare  = 8
+	cacheShare  = 32
+	wideShare   = 32
+	deepShare   = 8
+	leastMemory = 1 << 20
+)
+
+// Outcome is the best that a solve found.
+type Outcome struct {
+	// Labels is nil if no answer was found.
+	Labels []int
+	// Bound is +Inf if the problem is infeasible.
+	Bound float64
+	// Slack is set if the bound is near the answer's energy. It is their difference, free of the rounding in both sums.
+	Slack *float64
+	// Stop is set if the memory limit ended the search.
+	Stop mrf.Stop
+}
+
+// solver is what all tasks of a solve share.
+type solver struct {
+	Options
+	meter
+	reducer reducer
+	engines []engineKind
+	// firstLevel is the work, for each link, of a core's first buckets.
+	firstLevel float64
+	// tie is the difference of energies that is put down to rounding.
+	tie float64
+	// spread stands in for the gap of a task that has no answer yet. It is the largest finite cost.
+	spread float64
+	// leap asks the next step of a search to head for the least open bound.
+	leap bool
+	// held estimates the bytes of all open branches.
+	held        int64
+	outOfMemory bool
+
+	// Scratch space. costs and message have room for the labels of any node.
+	costs, message, masked, store []float64
+	counts                        []int
+}
+
+// scratchCopy returns a copy of a node's costs, which the next call overwrites.
+func (s *solver) scratchCopy(costs []float64) []float64 { return s.costs[:copy(s.costs, costs)] }
+
+// Solve returns the best answer and bound that it reaches before ctx ends. The problem must be valid.
+func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
+	return newSolver(ctx, options).solve(p)
+}
+
+func newSolver(ctx context.Context, options Options) *solver {
+	s := &solver{Options: options, meter: meter{ctx: ctx, nextPoll: usualPoll, pollEvery: usualPoll}, engines: allEngines, firstLevel: firstLevel}
+	s.reducer.meter, s.reducer.appetites = &s.meter, appetites
+	return s
+}
+
+func (s *solver) solve(p *mrf.Problem) Outcome {
+	m := compile(p)
+	m.markShared()
+	labels := 0
+	for _, costs := range m.unary {
+		labels = max(labels, len(costs))
+	}
+	scratch := make([]float64, 2*labels)
+	s.costs, s.message = scratch[:labels:labels], scratch[labels:]
+
+	r := run{solver: s, problem: p, model: m, best: answer{upper: inf, lower: -inf}}
+	for r.attempt() {
+	}
+	outcome := Outcome{Bound: r.best.lower}
+	if r.best.labels != nil {
+		outcome.Labels = r.best.labels[:len(p.Unary)]
+		if slack := r.best.upper - r.best.lower; slack <= min(math.Abs(r.best.lower), math.MaxFloat64) {
+			outcome.Slack = &slack
+		}
+	}
+	if s.outOfMemory {
+		outcome.Stop = mrf.MemoryLimit
+	}
+	return outcome
+}

@@ -1,0 +1,221 @@
+package fixedsolve
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+
+	"mrfopt/internal/mrftest"
+	"mrfopt/mrf"
+)
+
+const plenty = 1 << 30
+
+// variants hold back parts of the solver, so that problems small enough to check reach the others.
+var variants = map[string]func(*solver){
+	"whole":     func(*solver) {},
+	"search":    func(s *solver) { s.reducer.appetites, s.engines, s.firstLevel = nil, allEngines[:1], 1 },
+	"branching": func(s *solver) { s.reducer.appetites, s.engines = appetites[:1], allEngines[2:3] },
+	"diving":    func(s *solver) { s.reducer.appetites, s.engines = appetites[:1], allEngines[5:6] },
+	"nested": func(s *solver) {
+		s.reducer.appetites, s.firstLevel = appetites[:2], 1
+		s.engines = []engineKind{allEngines[4], allEngines[3], allEngines[1], allEngines[0], allEngines[2], allEngines[5]}
+	},
+}
+
+func energyAndBound(p *mrf.Problem, found Outcome) (energy, bound float64) {
+	energy, err := p.Energy(mrf.Solution{Labels: found.Labels})
+	switch {
+	case err != nil:
+		return inf, found.Bound
+	case found.Slack != nil:
+		return energy, energy - *found.Slack
+	}
+	return energy, found.Bound
+}
+
+// check solves p, and checks each report and the outcome against the optimum, within the gap.
+func check(t *testing.T, p *mrf.Problem, optimum, gap float64, vary func(*solver)) {
+	t.Helper()
+	const rounding = 1e-7
+	s := newSolver(t.Context(), Options{Gap: gap, MemoryLimit: plenty, Report: func(energy, bound float64) {
+		if !mrftest.AtMost(p, bound, optimum, rounding) || !mrftest.AtMost(p, optimum, energy, rounding) {
+			t.Fatalf("%s: the optimum is %v, but %v to %v was reported", p.ID, optimum, bound, energy)
+		}
+	}})
+	vary(s)
+	found := s.solve(p)
+	if found.Labels == nil {
+		if optimum != inf || found.Bound != inf {
+			t.Fatalf("%s: the optimum is %v, and the outcome %+v", p.ID, optimum, found)
+		}
+		return
+	}
+	if energy, bound := energyAndBound(p, found); p.Gap(energy, bound) > max(gap, mrf.Tolerance) || !mrftest.AtMost(p, bound, optimum, rounding) {
+		t.Fatalf("%s: the optimum is %v, but the energy %v and the bound %v", p.ID, optimum, energy, bound)
+	}
+}
+
+func TestEqualsEnumeration(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(1500) {
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 7, Labels: 3, Fixed: true, Factors: true})
+		optimum := mrftest.Optimum(p)
+		for _, vary := range variants {
+			check(t, p, optimum, 0, vary)
+		}
+	}
+}
+
+func TestEqualsDynamicProgramming(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(72) {
+		shape := [][3]int{{36, 2, 8}, {20, 3, 5}, {14, 6, 3}, {60, 2, 6}}[seed%4]
+		p := band(seed, shape[0], shape[1], shape[2])
+		optimum := bandOptimum(p, shape[2])
+		for name, vary := range variants {
+			p.ID = fmt.Sprint("band ", seed, " ", name)
+			check(t, p, optimum, []float64{0, 0, 0.03}[seed%3], vary)
+		}
+	}
+}
+
+func TestEnginesAgreeOnGrids(t *testing.T) {
+	t.Parallel()
+	for side := 8; side <= 20; side += 2 {
+		p := grid(side, differ(5+side%3), func(r *rand.Rand) float64 { return 0.7*r.Float64() - 0.1 })
+		found := Solve(t.Context(), p, Options{MemoryLimit: plenty})
+		optimum, _ := p.Energy(mrf.Solution{Labels: found.Labels})
+		check(t, p, optimum, 0, variants["nested"])
+		check(t, p, optimum, 0, variants["search"])
+	}
+}
+
+func TestLargePottsCliques(t *testing.T) {
+	// All nodes but the last prefer label 0 by 1, and that one prefers label 1 by 5.
+	const nodes = 400
+	for want, potts := range map[float64]mrf.Potts{
+		5 - 20: {Uniform: []float64{-20, -20, inf}, Mixed: 0},
+		3:      {Uniform: []float64{0, 9, 9}, Mixed: 3},
+		5 + 7:  {Uniform: []float64{7, 0, 0}, Mixed: inf},
+		-2:     {Uniform: []float64{0, 0, -2*nodes - 3}, Mixed: 0},
+	} {
+		p := &mrf.Problem{Factors: []mrf.Factor{{Potts: &potts}}}
+		for i := range nodes {
+			p.Unary, p.Factors[0].Scope = append(p.Unary, []float64{0, 1, 2}), append(p.Factors[0].Scope, i)
+		}
+		p.Unary[nodes-1] = []float64{5, 0, 3}
+		check(t, p, want, 0, variants["whole"])
+	}
+}
+
+func TestSolvingAgainGivesTheSame(t *testing.T) {
+	p := spinGlass(22)
+	if !reflect.DeepEqual(Solve(t.Context(), p, Options{MemoryLimit: plenty}), Solve(t.Context(), p, Options{MemoryLimit: plenty})) {
+		t.Error("the outcomes differ")
+	}
+}
+
+func TestStoppingAnywhereIsSafe(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(22) {
+		p := band(seed, 24, 3, 4)
+		optimum := bandOptimum(p, 4)
+		if seed%4 == 0 {
+			p = grid(12+int(seed%7), differ(5), func(r *rand.Rand) float64 { return 0.7*r.Float64() - 0.1 })
+			optimum, _ = p.Energy(mrf.Solution{Labels: Solve(t.Context(), p, Options{MemoryLimit: plenty}).Labels})
+		}
+		for name, vary := range variants {
+			for polls, stopped := int(seed), true; stopped && polls < 100_000; polls += 7 + polls/4 {
+				s := newSolver(&countdown{t.Context(), polls}, Options{MemoryLimit: plenty})
+				s.nextPoll, s.pollEvery = 0, 0
+				vary(s)
+				found := s.solve(p)
+				stopped = s.stopped
+				if _, bound := energyAndBound(p, found); !mrftest.AtMost(p, bound, optimum, 1e-7) {
+					t.Fatalf("%s, %s: after %d polls the outcome is %+v; the optimum is %v", p.ID, name, polls, found, optimum)
+				}
+			}
+		}
+	}
+}
+
+// countdown is a context that ends once it has been asked a number of times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestMemoryLimitEndsTheSearch(t *testing.T) {
+	t.Parallel()
+	s := newSolver(t.Context(), Options{MemoryLimit: 1})
+	s.engines = slices.Delete(slices.Clone(allEngines), 4, 5) // local search takes seconds to stall
+	found := s.solve(spinGlass(70))
+	if found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
+		t.Errorf("it stopped with %q and the bound %v", found.Stop, found.Bound)
+	}
+}
+
+func TestTilesTightenTheBound(t *testing.T) {
+	t.Parallel()
+	p := spinGlass(110)
+	gapWith := func(engines ...engineKind) float64 {
+		s := newSolver(&countdown{t.Context(), 1500}, Options{MemoryLimit: plenty})
+		s.engines = engines
+		return p.Gap(energyAndBound(p, s.solve(p)))
+	}
+	small := engineKind{share: 1, start: func(t *task, r *rand.Rand) engine {
+		if t.role == mainRole {
+			return &climber{t}
+		}
+		return &eliminator{task: t, random: r}
+	}}
+	if plain, tiled := gapWith(small), gapWith(small, allEngines[6]); !(0 < tiled && tiled < plain/2) {
+		t.Errorf("the gap is %v with tiles, and %v without", tiled, plain)
+	}
+}
+
+func TestSharedTablesStayShared(t *testing.T) {
+	const labels = 64
+	p := grid(60, differ(labels), func(*rand.Rand) float64 { return 0.05 })
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found := Solve(t.Context(), p, Options{Gap: 0.01, MemoryLimit: plenty})
+	runtime.ReadMemStats(&after)
+	if used, copies := after.TotalAlloc-before.TotalAlloc, uint64(8*labels*labels*len(p.Pairs)); used > copies/4 || found.Bound == -inf {
+		t.Errorf("it allocated %d bytes, where a copy of each table takes %d", used, copies)
+	}
+}
+
+func BenchmarkChain(b *testing.B) {
+	p := band(3, 8, 26, 1)
+	p.Factors = nil
+	for b.Loop() {
+		Solve(b.Context(), p, Options{MemoryLimit: plenty})
+	}
+}
+
+func BenchmarkTiny(b *testing.B) {
+	p := grid(2, differ(3), func(*rand.Rand) float64 { return 0.3 })
+	for b.Loop() {
+		Solve(b.Context(), p, Options{MemoryLimit: plenty})
+	}
+}
+
+func BenchmarkSpinGlass(b *testing.B) {
+	p := spinGlass(30)
+	for b.Loop() {
+		Solve(b.Context(), p, Options{MemoryLimit: plenty})
+	}
+}

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Times mrfopt and toulbar2 on every UAI model in a folder, whole process, and prints a Markdown table.
+#
+#   scripts/bench-uai.sh FOLDER [LIMIT_SECONDS] [RUNS]
+#
+# The two programs take turns, and each time is the least of RUNS runs; a run of over a second is not repeated.
+# A program that proves nothing within the limit counts as the limit. MRFOPT and TOULBAR2 name the programs.
+# The exit code is 1 if both prove an optimum and the energies differ.
+set -euo pipefail
+export LC_ALL=C
+
+folder=${1:?usage: bench-uai.sh FOLDER [LIMIT_SECONDS] [RUNS]}
+limit=${2:-10}
+runs=${3:-9}
+mrfopt=${MRFOPT:-$(dirname "$0")/../bin/mrfopt}
+toulbar2=${TOULBAR2:-toulbar2}
+for program in "$mrfopt" "$toulbar2"; do
+	command -v "$program" >/dev/null || { echo "$program is missing; run make build, and install toulbar2" >&2; exit 2; }
+done
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# timed NAME COMMAND... keeps the output in $scratch/NAME, and the least microseconds so far in least[NAME].
+declare -A least
+timed() {
+	local name=$1 start took
+	shift
+	((${least[$name]:-0} < 1000000)) || return 0
+	start=${EPOCHREALTIME/./}
+	"$@" >"$scratch/$name" 2>&1 || true
+	took=$((${EPOCHREALTIME/./} - start))
+	if ((took < ${least[$name]:-took + 1})); then least[$name]=$took; fi
+}
+
+shopt -s failglob
+for model in "$folder"/*.uai; do
+	least=()
+	for ((run = 0; run < runs; run++)); do
+		timed ours "$mrfopt" solve "$model" --json --time-limit "$limit"
+		timed theirs "$toulbar2" "$model" -timer="$limit"
+	done
+	ours=$(sed -n 's/.*"status":"optimal".*"energy":\([^,]*\),.*/\1/p' "$scratch/ours")
+	theirs=$(sed -n 's/^Optimum: .* energy: \([^ ]*\) .*/\1/p' "$scratch/theirs")
+	printf '%s\t%s\t%s\t%s\t%s\n' "$(basename "$model" .uai)" "${ours:--}" "${least[ours]}" "${theirs:--}" "${least[theirs]}"
+done | awk -F '\t' -v limit="$limit" '
+	function ms(energy, took) { return energy == "-" ? 1000 * limit : took / 1000 }
+	function cell(energy, took) { return energy == "-" ? "no proof" : sprintf("%.1f", took / 1000) }
+	BEGIN { print "| model | optimum | mrfopt, ms | toulbar2, ms | ratio |\n| --- | ---: | ---: | ---: | ---: |" }
+	{
+		ratio = ms($4, $5) / ms($2, $3)
+		energy = $2 != "-" ? sprintf("%.6f", $2) : $4
+		all += log(ratio)
+		if ($2 != "-" && $4 != "-") {
+			both += log(ratio); proved++
+			if (($2 - $4) ^ 2 > (0.001 + 1e-6 * ($4 < 0 ? -$4 : $4)) ^ 2) { energy = energy " but toulbar2 has " $4; differ = 1 }
+		}
+		printf "| %s | %s | %s | %s | %.1f |\n", $1, energy, cell($2, $3), cell($4, $5), ratio
+		fflush()
+	}
+	END {
+		if (NR) printf "\nGeometric mean of the ratios: %.2f over all %d models", exp(all / NR), NR
+		if (proved) printf ", %.2f over the %d that both prove", exp(both / proved), proved
+		print "."
+		exit differ
+	}'
