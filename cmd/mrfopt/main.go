@@ -22,6 +22,7 @@ var commands = []func() *cobra.Command{
 	convertCommand,
 	benchCommand,
 	exportCommand,
+	drawCommand,
 	backendsCommand,
 }
 

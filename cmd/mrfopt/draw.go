@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt"
+	"mrfopt/infer"
+	"mrfopt/internal/chart"
+	"mrfopt/internal/files"
+	"mrfopt/mrf"
+	"mrfopt/mrf/mrfjson"
+	"mrfopt/picture"
+)
+
+type drawFlags struct {
+	solver                           *solverFlags
+	output, format, progress, result string
+	id                               string
+	index                            int
+}
+
+var drawFormats = append(chart.Formats(), "dot", "gv")
+
+func drawCommand() *cobra.Command {
+	var f drawFlags
+	cmd := &cobra.Command{
+		Use:   "draw [FILE|-]",
+		Short: "Draw an answer, or the energy and bound over time",
+		Long: `Solve one problem and draw its answer: nodes coloured by label, at their boxes or
+positions if the problem has them, with the chosen edges and the fixed pairs.
+
+The name of the output chooses the format: .svg, .png, .pdf, or .dot for Graphviz.
+Of a file with several problems the first is drawn, unless --id or --index says which.`,
+		Example: `  mrfopt draw examples/frames.jsonl --id bus-stop -o bus-stop.svg
+  mrfopt draw frames.jsonl --index 7 --result results.jsonl -o frame.png
+  mrfopt generate crowd --nodes 200 | mrfopt draw --progress progress.png`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.output, "output", "o", "", "write the answer's picture to this `file` (default standard output)")
+	flags.StringVar(&f.format, "format", "", "svg, png, pdf or dot (default by the output's name, or svg)")
+	flags.StringVar(&f.progress, "progress", "", "plot the energy and bound over time in this `file`")
+	flags.StringVar(&f.result, "result", "", "take the answer from this `file` of JSON results, and solve nothing")
+	flags.StringVar(&f.id, "id", "", "draw the problem with this id")
+	flags.IntVar(&f.index, "index", 0, "draw the problem at this place in the input, counted from 0")
+	cmd.MarkFlagsMutuallyExclusive("id", "index")
+	cmd.MarkFlagsMutuallyExclusive("result", "progress")
+	completeWith(cmd, "format", drawFormats)
+	f.solver = addSolverFlags(cmd)
+	addEvidenceFlag(cmd)
+	return cmd
+}
+
+func formatOf(path string) string { return strings.TrimPrefix(files.Ext(path), ".") }
+
+// check settles the format, and refuses flags that cannot work.
+func (f *drawFlags) check(cmd *cobra.Command) error {
+	f.format = cmp.Or(strings.ToLower(f.format), formatOf(f.output), "svg")
+	switch {
+	case !slices.Contains(drawFormats, f.format):
+		return fmt.Errorf("unknown format %q; the formats are svg, png, pdf and dot", f.format)
+	case f.progress != "" && !slices.Contains(chart.Formats(), formatOf(f.progress)):
+		return errors.New("the name after --progress must end in .svg, .png or .pdf")
+	case f.progress != "" && filepath.Clean(f.progress) == filepath.Clean(f.output):
+		return errors.New("--progress and -o name the same file")
+	case f.result != "" && files.Target(filepath.Clean(f.result)) == files.Target(filepath.Clean(f.output)):
+		return errors.New("--result and -o name the same file")
+	case f.index < 0:
+		return errors.New("--index counts from 0")
+	case f.output == "" && f.progress == "" && !f.dot() && terminalWidth(cmd.OutOrStdout()) > 0:
+		return errors.New("name the picture's file, as in -o answer.svg")
+	}
+	return nil
+}
+
+func (f *drawFlags) dot() bool { return f.format == "dot" || f.format == "gv" }
+
+func (f *drawFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.check(cmd); err != nil {
+		return usage(err)
+	}
+	settings, err := f.solver.settings()
+	if err != nil {
+		return err
+	}
+	in, err := findInputs(cmd, paths)
+	if err != nil {
+		return err
+	}
+	if err := in.protect(f.output, f.progress); err != nil {
+		return err
+	}
+	p, err := f.choose(cmd, in)
+	if err != nil {
+		return err
+	}
+	var result mrf.Result
+	if f.result != "" {
+		result, err = f.stored(p)
+	} else {
+		result, err = f.solve(cmd, p, settings)
+	}
+	if err == nil && (f.output != "" || f.progress == "") {
+		err = writeOutput(cmd, f.output, func(w io.Writer) error { return f.write(w, p, &result) })
+	}
+	if err != nil && result.Status == mrf.Unknown {
+		err = exitError{exitNoAnswer, err}
+	}
+	return cmp.Or(cmd.Context().Err(), err)
+}
+
+// choose returns the problem that the flags name, and sets index to its place.
+func (f *drawFlags) choose(cmd *cobra.Command, in *inputs) (*mrf.Problem, error) {
+	byID, place := cmd.Flags().Changed("id"), -1
+	var unreadable error
+	for item, err := range in.problems {
+		if err = cmp.Or(cmd.Context().Err(), err); err != nil {
+			return nil, err
+		}
+		if place++; !byID && place < f.index {
+			continue
+		}
+		p, err := item.Decode()
+		if !byID || err == nil && p.ID == f.id {
+			f.index = place
+			return p, err
+		}
+		unreadable = cmp.Or(unreadable, err)
+	}
+	if byID {
+		return nil, errors.Join(fmt.Errorf("none of the %d problems has the id %q", place+1, f.id), unreadable)
+	}
+	return nil, fmt.Errorf("there is no problem %d: the input has %d, counted from 0", f.index, place+1)
+}
+
+// stored returns the result with p's id: the one at p's place if there is one, and otherwise the first.
+func (f *drawFlags) stored(p *mrf.Problem) (found mrf.Result, err error) {
+	file, err := os.Open(f.result)
+	if err != nil {
+		return found, fmt.Errorf("%s: %w", f.result, files.Cause(err))
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	reader := mrfjson.NewResultReader(file, f.result)
+	for place := 0; found.Status == "" || place <= f.index; place++ {
+		result, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF) && found.Status != "":
+			return found, nil
+		case errors.Is(err, io.EOF):
+			return found, fmt.Errorf("%s has no result with the id %q", f.result, p.ID)
+		case err != nil:
+			return found, err
+		case result.ID == p.ID && (found.Status == "" || place == f.index):
+			found = result
+		}
+	}
+	return found, nil
+}
+
+// solve solves p, and plots its progress if that is asked for.
+func (f *drawFlags) solve(cmd *cobra.Command, p *mrf.Problem, settings infer.Settings) (mrf.Result, error) {
+	if f.progress == "" {
+		return mrfopt.Solve(cmd.Context(), p, settings)
+	}
+	var reports []infer.Progress
+	settings.Progress = func(report infer.Progress) { reports = append(reports, report) }
+	result, err := mrfopt.Solve(cmd.Context(), p, settings)
+	if err != nil {
+		return result, err
+	}
+	return result, files.Write(f.progress, func(w io.Writer) error { return picture.Progress(reports, &result).Write(w, formatOf(f.progress)) })
+}
+
+func (f *drawFlags) write(w io.Writer, p *mrf.Problem, result *mrf.Result) error {
+	if f.dot() {
+		return picture.WriteDOT(w, p, result)
+	}
+	figure, err := picture.Solution(p, result)
+	if err != nil {
+		return err
+	}
+	return figure.Write(w, f.format)
+}

@@ -1,0 +1,176 @@
+package picture
+
+import (
+	"image/color"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"mrfopt/internal/chart"
+	"mrfopt/mrf"
+)
+
+// Lengths, in points.
+const (
+	margin        vg.Length = 12
+	largestRadius vg.Length = 10
+	titleHeight   vg.Length = 44
+)
+
+// numberedNodes is the most nodes whose numbers are shown.
+const numberedNodes = 500
+
+// scene is a plotter of an answer. Its coordinates fill a rectangle from the origin, whose longer side is 1.
+type scene struct {
+	result  *mrf.Result
+	fixed   [][2]int
+	centres []r2.Vec
+	boxes   []r2.Box
+	extent  r2.Vec
+	side    vg.Length // of the unit square
+	radius  vg.Length
+	legend  legend
+}
+
+func newScene(p *mrf.Problem, r *mrf.Result, fixed [][2]int) *scene {
+	s := &scene{result: r, fixed: fixed, legend: newLegend(p, r, len(fixed) > 0)}
+	n := len(p.Unary)
+	var points []r2.Vec
+	switch {
+	case len(p.Boxes) > 0:
+		for _, box := range p.Boxes { // In an image, y runs down. Halving keeps the sums finite.
+			points = append(points, r2.Vec{X: box[0] / 2, Y: -box[1] / 2}, r2.Vec{X: box[0]/2 + box[2]/2, Y: -box[1]/2 - box[3]/2})
+		}
+	case len(p.Positions) > 0:
+		for _, position := range p.Positions {
+			points = append(points, r2.Vec{X: position[0], Y: position[1]})
+		}
+	default:
+		points = arrange(n, slices.Concat(r.Edges, fixed))
+	}
+	s.extent, s.centres = normalise(points), points
+	if len(p.Boxes) > 0 {
+		s.centres = nil
+		for corners := range slices.Chunk(points, 2) {
+			box := r2.Box{Min: corners[0], Max: corners[1]}.Canon()
+			s.boxes, s.centres = append(s.boxes, box), append(s.centres, box.Center())
+		}
+	}
+	s.side = vg.Length(min(1200, 300+20*math.Sqrt(float64(n))))
+	s.radius = min(largestRadius, max(0.6, 0.42*s.side*vg.Length(spacing(s.centres))))
+	return s
+}
+
+// bounds returns the smallest box that holds the points.
+func bounds(points []r2.Vec) (box r2.Box) {
+	for k, v := range points {
+		if k == 0 {
+			box = r2.Box{Min: v, Max: v}
+		}
+		box.Min, box.Max = r2.Vec{X: min(box.Min.X, v.X), Y: min(box.Min.Y, v.Y)}, r2.Vec{X: max(box.Max.X, v.X), Y: max(box.Max.Y, v.Y)}
+	}
+	return box
+}
+
+// normalise moves and scales the points into the unit square, and returns their extent.
+func normalise(points []r2.Vec) r2.Vec {
+	box := bounds(points)
+	half := func(v r2.Vec) r2.Vec { return r2.Sub(r2.Scale(0.5, v), r2.Scale(0.5, box.Min)) } // cannot overflow
+	longer := max(half(box.Max).X, half(box.Max).Y, math.SmallestNonzeroFloat64)
+	for k, v := range points {
+		points[k] = r2.Vec{X: half(v).X / longer, Y: half(v).Y / longer}
+	}
+	return bounds(points).Max
+}
+
+// spacing returns the lower quartile of the distance to the nearest other point, over a sample of the points.
+func spacing(points []r2.Vec) float64 {
+	const sample = 200
+	nearest := []float64{1}
+	for k := 0; k < len(points); k += 1 + len(points)/sample {
+		least := 1.0
+		for _, other := range points {
+			if d := r2.Norm2(r2.Sub(points[k], other)); d > 0 {
+				least = min(least, d)
+			}
+		}
+		nearest = append(nearest, least)
+	}
+	slices.Sort(nearest)
+	return math.Sqrt(nearest[len(nearest)/4])
+}
+
+// size returns the size of the whole figure.
+func (s *scene) size() (width, height vg.Length) {
+	around := 2 * (s.radius + margin)
+	return s.side*vg.Length(s.extent.X) + around + 2*margin + s.legend.width,
+		max(s.side*vg.Length(s.extent.Y)+around, s.legend.height()+margin) + titleHeight
+}
+
+// Plot implements plot.Plotter.
+func (s *scene) Plot(c draw.Canvas, _ *plot.Plot) {
+	s.legend.draw(c)
+	area := draw.Crop(c, 0, -s.legend.width, 0, 0)
+	place := func(v r2.Vec) vg.Point {
+		return area.Center().Add(vg.Point{X: vg.Length(v.X - s.extent.X/2), Y: vg.Length(v.Y - s.extent.Y/2)}.Scale(s.side))
+	}
+	for i, box := range s.boxes {
+		c.SetLineStyle(draw.LineStyle{Color: fill(s.result.Labels[i]), Width: s.radius / 6})
+		c.Stroke(vg.Rectangle{Min: place(box.Min), Max: place(box.Max)}.Path())
+	}
+	connect := func(edges [][2]int, style draw.LineStyle) {
+		c.SetLineStyle(style)
+		for chunk := range slices.Chunk(edges, 256) { // A path for each edge would be slow, and one for all too long.
+			var path vg.Path
+			for _, edge := range chunk {
+				path.Move(place(s.centres[edge[0]]))
+				path.Line(place(s.centres[edge[1]]))
+			}
+			c.Stroke(path)
+		}
+	}
+	connect(s.fixed, fixedStyle(s.radius))
+	connect(s.result.Edges, edgeStyle(s.radius))
+	for i, label := range s.result.Labels {
+		disc(c, place(s.centres[i]), s.radius, label)
+		number := strconv.Itoa(i)
+		if size := s.radius * min(1.1, 2.8/vg.Length(len(number))); s.radius >= 6 && len(s.centres) <= numberedNodes {
+			style := textStyle(size, ink(label))
+			style.XAlign = draw.XCenter
+			write(c, style, place(s.centres[i]), number)
+		}
+	}
+}
+
+func edgeStyle(radius vg.Length) draw.LineStyle {
+	return draw.LineStyle{Color: edgeInk, Width: max(0.3, radius/5)}
+}
+
+func fixedStyle(radius vg.Length) draw.LineStyle {
+	style := draw.LineStyle{Color: fixedInk, Width: max(0.2, radius/8)}
+	if radius >= 4 {
+		style.Dashes = []vg.Length{4, 2}
+	}
+	return style
+}
+
+func disc(c draw.Canvas, centre vg.Point, radius vg.Length, label int) {
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: fill(label), Radius: radius, Shape: draw.CircleGlyph{}}, centre)
+}
+
+func textStyle(size vg.Length, ink color.Color) text.Style {
+	return text.Style{Color: ink, Font: chart.Font(size), Handler: plot.DefaultTextHandler}
+}
+
+// write draws text whose digits are centred on the height of at.
+func write(c draw.Canvas, style text.Style, at vg.Point, words string) {
+	face := style.Handler.Cache().Lookup(style.Font, style.Font.Size)
+	c.SetColor(style.Color)
+	c.FillString(face, vg.Point{X: at.X + vg.Length(style.XAlign)*face.Width(words), Y: at.Y - 0.35*style.Font.Size}, words)
+}
