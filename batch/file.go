@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,8 @@ type File struct {
 	// Signature describes the settings and whatever else, besides the items solved so far, must not change between
 	// a run and its resumption.
 	Signature string
+	// Convert, if not nil, turns the complete lines of JSON into what Path is to hold.
+	Convert func(w io.Writer, lines io.Reader) error
 }
 
 // Partial returns the name of the file that holds the results until every item has one.
@@ -41,8 +44,15 @@ func RunToFile(ctx context.Context, source Source, options Options, file File) (
 			return summary, fmt.Errorf("%w: %s is not a regular file", ErrCannotResume, file.Path)
 		}
 		err = files.Write(file.Path, func(w io.Writer) error {
-			summary, err = Run(ctx, source, options, Lines(w))
-			return err
+			if file.Convert == nil {
+				summary, err = Run(ctx, source, options, Lines(w))
+				return err
+			}
+			var lines bytes.Buffer
+			if summary, err = Run(ctx, source, options, Lines(&lines)); err != nil {
+				return err
+			}
+			return file.Convert(w, &lines)
 		})
 		return summary, err
 	}
@@ -144,12 +154,15 @@ func (j *journal) Flush() error {
 
 // commit puts the results in place.
 func (j *journal) commit() error {
-	if !j.interrupted && !files.Compressed(j.file.Path) {
+	if !j.interrupted && !files.Compressed(j.file.Path) && j.file.Convert == nil {
 		return files.Replace(j.file.Path, j.partial)
 	}
 	err := files.Write(j.file.Path, func(w io.Writer) error {
 		if _, err := j.partial.Seek(0, io.SeekStart); err != nil {
 			return err
+		}
+		if j.file.Convert != nil {
+			return j.file.Convert(w, j.partial)
 		}
 		_, err := io.Copy(w, j.partial)
 		return err

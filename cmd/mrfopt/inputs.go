@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -20,11 +22,26 @@ import (
 var formats = map[string]func(in *inputs, r io.Reader, path string) batch.Source{
 	".json":  (*inputs).readJSON,
 	".jsonl": (*inputs).readJSON,
+	".npz":   (*inputs).readNPZ,
+	".npy":   (*inputs).readNPZ, // for its message
 	".uai":   (*inputs).readUAI,
 	".lg":    (*inputs).readUAI,
 }
 
 func (*inputs) readJSON(r io.Reader, path string) batch.Source { return batch.JSON(r, path) }
+
+// readAny reads a stream whose name does not tell its format, going by its first two bytes.
+func (in *inputs) readAny(r io.Reader, path string) batch.Source {
+	buffered := bufio.NewReader(r)
+	first, _ := buffered.Peek(2) // The reader meets any error again.
+	switch strings.ToUpper(string(first)) {
+	case "MA", "BA": // MARKOV, BAYES
+		return in.readUAI(buffered, path)
+	case "PK": // a zip archive
+		return in.readNPZ(buffered, path)
+	}
+	return batch.JSON(buffered, path)
+}
 
 // standardStream stands for standard input or output in place of a path.
 const standardStream = "-"
@@ -35,6 +52,8 @@ type inputs struct {
 	infos []fs.FileInfo // nil for a standard input that is no file
 	stdin io.Reader
 	read  atomic.Int64 // bytes, over all files
+	// batched is set by an input that is a batch, even if it holds only one problem.
+	batched atomic.Bool
 	// evidence is the value of --evidence, and note tells the user how an input was understood.
 	evidence string
 	note     func(...any)
@@ -121,6 +140,9 @@ func (in *inputs) readOne(path string, yield func(batch.Item, error) bool) bool 
 	read, known := formats[files.Ext(path)]
 	if !known {
 		read = (*inputs).readAny
+	}
+	if files.Ext(path) == ".jsonl" {
+		in.batched.Store(true)
 	}
 	empty := true
 	for item, err := range read(in, files.Counting{Reader: r, Count: &in.read}, path) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mrfopt/batch"
+	"mrfopt/internal/files"
 	"mrfopt/mrf"
 )
 
@@ -32,7 +34,8 @@ func solveCommand() *cobra.Command {
 		Long: `Find the best labels and graph of each problem in the files, or on standard input.
 
 A file holds JSON problems: one a line, one after another, or in an array. NAME.uai
-and NAME.LG hold a UAI model, whose evidence is in NAME.uai.evid. gzip is unpacked.
+and NAME.LG hold a UAI model, whose evidence is in NAME.uai.evid. NAME.npz holds
+NumPy arrays, such as unary, pairwise and max_degree. gzip is unpacked.
 
 With --json or -o each problem gives one line of JSON, in input order.
 A bad problem gives an error, and the others are still solved. The time limit and
@@ -43,6 +46,7 @@ The smallest problem with a pair:
    "pairs": [{"i": 0, "j": 1, "cost": [[-2, 0], [0, -1]]}]}`,
 		Example: `  mrfopt solve examples/frames.jsonl
   mrfopt solve large.json.gz --gap 1% --time-limit 30s --json
+  mrfopt solve frames.npz -o results.npz
   mrfopt solve model.uai --solution model.uai.MPE
   mrfopt solve frames.jsonl --method lp-m --backend lpsolve
   mrfopt solve frames.jsonl --shard 2/8 -o part-2.jsonl --resume`,
@@ -52,7 +56,7 @@ The smallest problem with a pair:
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.IntVarP(&f.jobs, "jobs", "j", 0, "cores to use (default all)")
-	flags.StringVarP(&f.output, "output", "o", "", "write the results to this `file`, as JSON lines; .gz compresses")
+	flags.StringVarP(&f.output, "output", "o", "", "write the results to this `file`, as JSON lines or .npz; .gz compresses")
 	flags.BoolVar(&f.json, "json", false, "write the results to standard output, as JSON lines")
 	flags.BoolVar(&f.resume, "resume", false, "continue an unfinished run with the same -o, inputs and settings")
 	flags.Var(&f.shard, "shard", "solve only problems I, I+N, I+2N, ..., where I is 1 to N")
@@ -117,6 +121,11 @@ func (f *solveFlags) solve(cmd *cobra.Command, in *inputs, options batch.Options
 	case toFile(f.output):
 		file := f.file()
 		file.Signature = fmt.Sprintf("%v --shard=%v, on %d bytes of input", f.solver, &f.shard, in.size())
+		if files.Ext(file.Path) == ".npz" {
+			file.Convert = func(w io.Writer, lines io.Reader) error {
+				return resultsToNPZ(w, lines, in.batched.Load() || f.shard.count > 0)
+			}
+		}
 		if err := in.protect(file.Path, file.Partial(), file.Checkpoint()); err != nil {
 			return batch.Summary{}, err
 		}

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/spf13/cobra"
@@ -23,15 +21,6 @@ const evidenceFlag, noEvidence = "evidence", "none"
 
 func addEvidenceFlag(cmd *cobra.Command) {
 	cmd.Flags().String(evidenceFlag, "", "read the evidence of UAI models from this `file`, or \"none\" (default NAME.uai.evid)")
-}
-
-// readAny reads a stream whose name does not tell its format: UAI if it starts like MARKOV or BAYES, and else JSON.
-func (in *inputs) readAny(r io.Reader, path string) batch.Source {
-	buffered := bufio.NewReader(r)
-	if first, err := buffered.Peek(2); err == nil && (strings.EqualFold(string(first), "MA") || strings.EqualFold(string(first), "BA")) {
-		return in.readUAI(buffered, path)
-	}
-	return batch.JSON(buffered, path)
 }
 
 func (in *inputs) readUAI(r io.Reader, path string) batch.Source {

@@ -1,0 +1,133 @@
+package npz
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"codeberg.org/sbinet/npyio/npy"
+
+	"mrfopt/mrf"
+)
+
+// maxPadding limits the entries that are added to make the results of a batch equally long.
+const maxPadding = 1 << 26
+
+// WriteResult writes an archive with an array for each key of a JSON result. labels has the shape (n), edges has
+// (k, 2), and the others are scalars. A missing energy is +inf, and a missing bound is −inf.
+func WriteResult(w io.Writer, result *mrf.Result) error {
+	return write(w, []mrf.Result{*result}, false)
+}
+
+// WriteResults is WriteResult with a leading batch axis. labels and edges are padded with −1 to the longest.
+func WriteResults(w io.Writer, results []mrf.Result) error {
+	if len(results) == 0 {
+		return errors.New("there are no results")
+	}
+	return write(w, results, true)
+}
+
+// output is an archive being written. It keeps its first error.
+type output struct {
+	archive *zip.Writer
+	results []mrf.Result
+	batched bool
+	err     error
+}
+
+func write(w io.Writer, results []mrf.Result, batched bool) error {
+	nodes, edges, used := 0, 0, 0
+	for _, r := range results {
+		nodes, edges, used = max(nodes, len(r.Labels)), max(edges, len(r.Edges)), used+len(r.Labels)+2*len(r.Edges)
+	}
+	if padding := len(results)*(nodes+2*edges) - used; padding > max(maxPadding, 10*used) {
+		return fmt.Errorf("the problems differ so much in size that their arrays would need %d entries of padding; write JSON lines", padding)
+	}
+	out := &output{archive: zip.NewWriter(w), results: results, batched: batched}
+	if slices.ContainsFunc(results, func(r mrf.Result) bool { _, whole := wholeID(&r); return !whole }) {
+		column(out, "id", func(r *mrf.Result) string { return r.ID })
+	} else {
+		column(out, "id", func(r *mrf.Result) int64 { id, _ := wholeID(r); return id })
+	}
+	column(out, "status", func(r *mrf.Result) string { return string(r.Status) })
+	column(out, "stop", func(r *mrf.Result) string { return string(r.Stop) })
+	out.padded("labels", []int{nodes}, func(r *mrf.Result, row []int64) {
+		for i, a := range r.Labels {
+			row[i] = int64(a)
+		}
+	})
+	out.padded("edges", []int{edges, 2}, func(r *mrf.Result, row []int64) {
+		for e, edge := range r.Edges {
+			row[2*e], row[2*e+1] = int64(edge[0]), int64(edge[1])
+		}
+	})
+	column(out, "energy", func(r *mrf.Result) float64 { return r.Energy })
+	column(out, "lower_bound", func(r *mrf.Result) float64 { return r.LowerBound })
+	column(out, "gap", func(r *mrf.Result) float64 { return r.Gap })
+	column(out, "method", func(r *mrf.Result) string { return r.Method })
+	column(out, "backend", func(r *mrf.Result) string { return r.Backend })
+	column(out, "seconds", func(r *mrf.Result) float64 { return r.Elapsed.Seconds() })
+	column(out, "error", func(r *mrf.Result) string { return r.Error })
+	if out.err != nil {
+		return out.err
+	}
+	return out.archive.Close()
+}
+
+func wholeID(r *mrf.Result) (id int64, whole bool) {
+	id, err := strconv.ParseInt(r.ID, 10, 64)
+	return id, r.NumericID && err == nil
+}
+
+func (out *output) member(name string, write func(io.Writer) error) {
+	var member io.Writer
+	if out.err == nil {
+		member, out.err = out.archive.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+	}
+	if out.err == nil {
+		buffered := bufio.NewWriterSize(member, 64<<10)
+		out.err = cmp.Or(write(buffered), buffered.Flush())
+	}
+}
+
+// column writes the array that has one value for each result.
+func column[T string | int64 | float64](out *output, name string, of func(*mrf.Result) T) {
+	values := make([]T, len(out.results))
+	for k := range values {
+		values[k] = of(&out.results[k])
+	}
+	out.member(name, func(w io.Writer) error {
+		if out.batched {
+			return npy.Write(w, values)
+		}
+		return npy.Write(w, values[0])
+	})
+}
+
+// padded writes an array of integers with the given shape for each result, and −1 where fill sets nothing.
+// It writes its own header, because npy.Write cannot state a shape with an empty axis.
+func (out *output) padded(name string, shape []int, fill func(r *mrf.Result, row []int64)) {
+	row := make([]int64, entries(shape))
+	if out.batched {
+		shape = append([]int{len(out.results)}, shape...)
+	}
+	out.member(name, func(w io.Writer) error {
+		const length = 118 // which aligns the data to 64 bytes
+		header := fmt.Sprintf("{'descr': '<i8', 'fortran_order': False, 'shape': %s, }", shapeText(shape))
+		_, err := fmt.Fprintf(w, "%s\x01\x00%c\x00%-*s\n", npy.Magic, length, length-1, header)
+		for k := 0; k < len(out.results) && err == nil; k++ {
+			for l := range row {
+				row[l] = -1
+			}
+			fill(&out.results[k], row)
+			err = binary.Write(w, binary.LittleEndian, row)
+		}
+		return err
+	})
+}
