@@ -55,6 +55,7 @@ func usage(err error) error {
 }
 
 func main() {
+	spaceCollections()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C kills the process. The delay is for programs such as timeout, which send their signal twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second/2, stop) })

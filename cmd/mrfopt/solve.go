@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -83,10 +82,6 @@ func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.solution.check(in, f.output); err != nil {
 		return err
 	}
-	// The collector runs when the heap has doubled, which for small problems is hundreds of times a second.
-	// This block, never touched and so never resident, spaces the runs out and does not matter to a large problem.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
-
 	report := newReport(cmd, in)
 	options := batch.Options{Settings: settings, Jobs: f.jobs, Observe: func(o *batch.Outcome) {
 		report.observe(o)

@@ -128,7 +128,7 @@ func (m *modelReader) readTables(scopes [][]int) {
 			pairs++
 		}
 	}
-	m.known, m.paired = map[string]*mrf.Table{}, make(map[[2]int32]bool, pairs)
+	m.known, m.paired = make(map[string]*mrf.Table, min(len(scopes), 1<<10)), make(map[[2]int32]bool, pairs)
 	m.problem.Pairs = slices.Grow(m.problem.Pairs, pairs)
 	for f, scope := range scopes {
 		entries := 1

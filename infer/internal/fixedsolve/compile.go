@@ -47,7 +47,8 @@ func (c *compiler) addForbidden(t factor.Term) {
 	}
 }
 
-// markShared finds the terms that have the same table. A small model gains nothing from that.
+// markShared finds the terms that have the same table. A small model, or a small table in one that is not large,
+// gains nothing from that.
 func (m *model) markShared() {
 	const fewTerms = 64
 	if len(m.terms) <= fewTerms {
@@ -58,6 +59,9 @@ func (m *model) markShared() {
 	var user *term
 	for f := range m.terms {
 		t := &m.terms[f]
+		if len(t.Table) < smallestShared && len(m.terms) <= manyTerms {
+			continue
+		}
 		if key := (tableKey{&t.Table[0], len(t.Table), t.Sizes[0]}); key != lastKey {
 			lastKey, user = key, firstUser[key]
 		}

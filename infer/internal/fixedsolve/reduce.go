@@ -63,17 +63,22 @@ type cell struct{ term, next int32 }
 
 // reduce returns the reduction of m under other unary costs, and its parts. They inherit m's prices.
 func (r *reducer) reduce(m *model, unary [][]float64) (*reduction, []*model) {
-	n := len(unary)
+	n, first := len(unary), r.reduction == nil
 	r.reduction = &reduction{kept: make([][]int, n)}
-	r.floats, r.ints, r.recorded = arena[float64]{}, arena[int]{}, arena[factor.Term]{}
+	if !first { // so that each reduction's storage can be collected by itself
+		r.floats, r.ints, r.recorded = arena[float64]{}, arena[int]{}, arena[factor.Term]{}
+	}
 	r.unary, r.nodes = resized(r.unary, n), fill(resized(r.nodes, n), nodeState{})
-	r.terms, r.cells = slices.Grow(r.terms[:0], len(m.terms)), append(slices.Grow(r.cells[:0], 2*len(m.terms)+1), cell{})
-	copied := 0
+	copied, places := 0, 0
 	for f := range m.terms {
-		if t := &m.terms[f]; t.shared != nil {
+		t := &m.terms[f]
+		if places += len(t.Scope); t.shared != nil {
 			copied += len(t.Table)
 		}
 	}
+	// Each elimination may add a term.
+	r.terms, r.cells = slices.Grow(r.terms[:0], len(m.terms)+n), append(slices.Grow(r.cells[:0], 2*places+1), cell{})
+	r.queue = slices.Grow(r.queue[:0], 2*n)
 	r.frugal = copied > mostCopied
 	r.keepAlive(unary, r.frugal && copiedEntries(m, unary) > mostCopied)
 	if r.offset == inf {
@@ -93,6 +98,14 @@ func (r *reducer) reduce(m *model, unary [][]float64) (*reduction, []*model) {
 		r.terms, r.cells, r.unary = nil, nil, nil
 	}
 	return r.reduction, parts
+}
+
+// rewind readies the reducer for another solve, in the storage of the last.
+func (r *reducer) rewind() {
+	r.reduction = nil
+	r.floats.rewind()
+	r.ints.rewind()
+	r.recorded.rewind()
 }
 
 // copiedEntries returns the size of the copies of shared tables that dropping the dead labels would make.

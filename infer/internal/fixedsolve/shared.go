@@ -7,6 +7,9 @@ import (
 	"mrfopt/internal/factor"
 )
 
+// smallestShared is the fewest entries of a table whose form is worth knowing.
+const smallestShared = 25
+
 // sharedTable is what the terms that have the same table know about it.
 type sharedTable struct {
 	metric *minsum.Metric
@@ -27,9 +30,8 @@ type exception struct {
 }
 
 func newSharedTable(t *factor.Term) *sharedTable {
-	const smallest = 25
 	sizes, table := t.Sizes, t.Table
-	if len(sizes) != 2 || len(table) < smallest {
+	if len(sizes) != 2 || len(table) < smallestShared {
 		return new(sharedTable)
 	}
 	if metric := (minsum.Metrics{}).Of(t); metric != nil {

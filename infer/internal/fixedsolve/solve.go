@@ -8,6 +8,7 @@ package fixedsolve
 import (
 	"context"
 	"math"
+	"sync"
 
 	"mrfopt/mrf"
 )
@@ -69,14 +70,27 @@ type solver struct {
 // scratchCopy returns a copy of a node's costs, which the next call overwrites.
 func (s *solver) scratchCopy(costs []float64) []float64 { return s.costs[:copy(s.costs, costs)] }
 
+// idle holds solvers whose storage is small. Training solves millions of tiny problems, and would else spend most of
+// its time in the garbage collector.
+var idle = sync.Pool{New: func() any { return new(solver) }}
+
 // Solve returns the best answer and bound that it reaches before ctx ends. The problem must be valid.
 func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
-	return newSolver(ctx, options).solve(p)
+	const smallWork = 1_000_000
+	s := newSolver(ctx, options)
+	outcome := s.solve(p)
+	if s.work < smallWork {
+		*s = solver{reducer: s.reducer, costs: s.costs, message: s.message}
+		s.reducer.rewind()
+		idle.Put(s)
+	}
+	return outcome
 }
 
 func newSolver(ctx context.Context, options Options) *solver {
-	s := &solver{Options: options, meter: meter{ctx: ctx, nextPoll: usualPoll, pollEvery: usualPoll}, engines: allEngines, firstLevel: firstLevel}
-	s.reducer.meter, s.reducer.appetites = &s.meter, appetites
+	s := idle.Get().(*solver)
+	s.Options, s.meter = options, meter{ctx: ctx, nextPoll: usualPoll, pollEvery: usualPoll}
+	s.engines, s.firstLevel, s.reducer.meter, s.reducer.appetites = allEngines, firstLevel, &s.meter, appetites
 	return s
 }
 
@@ -87,8 +101,7 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	for _, costs := range m.unary {
 		labels = max(labels, len(costs))
 	}
-	scratch := make([]float64, 2*labels)
-	s.costs, s.message = scratch[:labels:labels], scratch[labels:]
+	s.costs, s.message = resized(s.costs, labels), resized(s.message, labels)
 
 	r := run{solver: s, problem: p, model: m, best: answer{upper: inf, lower: -inf}}
 	for r.attempt() {

@@ -120,6 +120,16 @@ func TestSolvingAgainGivesTheSame(t *testing.T) {
 	}
 }
 
+func TestReusedStorageIsClean(t *testing.T) {
+	for seed := range uint64(1000) {
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 6, Labels: 3, Fixed: true, Factors: true})
+		energy, bound := energyAndBound(p, Solve(t.Context(), p, Options{MemoryLimit: plenty}))
+		if optimum := mrftest.Optimum(p); !mrftest.AtMost(p, energy, optimum, 1e-9) || !mrftest.AtMost(p, optimum, bound, 1e-9) {
+			t.Fatalf("%s: the optimum is %v, but the energy %v and the bound %v", p.ID, optimum, energy, bound)
+		}
+	}
+}
+
 func TestStoppingAnywhereIsSafe(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(22) {
