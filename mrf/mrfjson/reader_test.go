@@ -234,6 +234,9 @@ func FuzzReader(f *testing.F) {
 	for _, text := range []string{sample, indented(sample, " "), "[" + sample + "]", zipped(sample), `{"id":7,"unary":[[Infinity]]}`} {
 		f.Add([]byte(text), uint8(20))
 	}
+	for _, unary := range []string{"[,[1]]", "[[1],,[1]]", "[[1], ,[1]]", "[[1],]"} {
+		f.Add([]byte(`{"unary":`+unary+`}`), uint8(0))
+	}
 	f.Fuzz(func(t *testing.T, text []byte, size uint8) {
 		problems, _ := readAll(bytes.NewReader(text), pieceSize)
 		if cut, _ := readAll(bytes.NewReader(text), int(size)); !reflect.DeepEqual(problems, cut) {

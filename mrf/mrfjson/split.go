@@ -239,14 +239,20 @@ func (s *splitter) scan() (piece, error) {
 				copy(s.buffer[s.pos-1:], "1e999999")
 			}
 		case ',':
-			if s.sees(s.pastSpace(0), string(closer(s.container))) {
-				continue // a trailing comma is the decoder's to refuse
+			if !s.betweenElements() {
+				continue // a stray comma is the decoder's to refuse
 			}
 			s.joined = append(append(s.joined, s.buffer[s.start:s.pos-1]...), closer(s.container), '}')
 			p.text, p.more = s.joined, true
 			return p, nil
 		}
 	}
+}
+
+// betweenElements reports whether the comma before pos has an element on each side.
+func (s *splitter) betweenElements() bool {
+	before := bytes.TrimRight(s.buffer[s.start:s.pos-1], space)
+	return len(before) > 0 && before[len(before)-1] != s.container && !s.sees(s.pastSpace(0), string(closer(s.container)))
 }
 
 func closer(opener byte) byte { return opener + (']' - '[') }
