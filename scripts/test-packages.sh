@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Tries the three ways to get mrfopt, each outside the checkout: the archive, go install from a clone, and an import
+# by another module. The last two take the latest commit.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export GOFLAGS="${GOFLAGS:-$(go env GOFLAGS)} -trimpath" # which lets the clone share the build cache
+
+# expect PATTERN COMMAND... fails unless the command succeeds and prints a match.
+expect() {
+	local output
+	output=$("${@:2}")
+	grep -qE -- "$1" <<<"$output" || { printf 'no %s in the output of %s:\n%s\n' "$1" "${*:2}" "$output" >&2 && false; }
+}
+
+# The optimum of bus-stop is 0.3.
+proves() { expect '"bus-stop","status":"optimal".*"energy":0\.(3|2999)' "$@" --json "$root/examples/frames.jsonl"; }
+
+archive=$root/$(VERSION=test scripts/dist.sh)
+cd "$scratch"
+tar -xzf "$archive"
+rm "$archive"
+mv mrfopt-test-* 'moved here'
+ln -s "$scratch/moved here/bin/mrfopt" link
+packed=(env -i "$scratch/link")
+expect 'version test$' "${packed[@]}" --version
+for backend in highs lpsolve; do
+	expect "^$backend +found .*/moved here/lib/" "${packed[@]}" backends
+	proves "${packed[@]}" solve --method milp --backend "$backend"
+done
+expect 'libcolamd.* => .*/moved here/lib/' ldd 'moved here/lib/liblpsolve55.so'
+expect 'lp_lib\.c' tar -tf 'moved here'/source/lp-solve_*.orig.tar.*
+expect 'LESSER GENERAL' cat 'moved here/licenses/lp-solve/LGPL-2.1'
+expect 'MIT' cat 'moved here/licenses/highs/LICENSE.txt'
+expect '^lp-star$' "${packed[@]}" __complete solve --method '' 2>/dev/null
+bash -n 'moved here/completions/mrfopt.bash'
+echo "ok    archive"
+
+git clone --quiet "file://$root" mrfopt
+(cd mrfopt && GOBIN=$scratch/gobin go install ./cmd/mrfopt)
+expect '^mrfopt version .' gobin/mrfopt --version
+proves gobin/mrfopt solve
+proves gobin/mrfopt solve --method milp
+echo "ok    go install"
+
+mkdir app
+cd app
+cp "$root/examples/library/main.go" .
+go mod init app 2>/dev/null
+go mod edit -require mrfopt@v0.0.0 -replace mrfopt=../mrfopt
+go mod tidy 2>tidy.log || { cat tidy.log >&2 && false; }
+expect '^optimal \[1 1 0\] \[\[0 1\]\]' go run .
+echo "ok    import"
