@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/infer/internal/disjoint"
+	"mrfopt/internal/disjoint"
 	"mrfopt/mrf"
 )
 

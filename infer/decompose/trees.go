@@ -3,8 +3,8 @@ package decompose
 import (
 	"math"
 
-	"mrfopt/infer/internal/disjoint"
 	"mrfopt/infer/internal/minsum"
+	"mrfopt/internal/disjoint"
 	"mrfopt/internal/factor"
 	"mrfopt/mrf"
 )

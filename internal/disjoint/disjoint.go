@@ -13,17 +13,18 @@ func New(n int) Sets {
 	return s
 }
 
-func (s Sets) find(i int32) int32 {
-	for s[i] != i {
+// Find returns the least number in the set of i.
+func (s Sets) Find(i int) int {
+	for int(s[i]) != i {
 		s[i] = s[s[i]]
-		i = s[i]
+		i = int(s[i])
 	}
 	return i
 }
 
 // Join merges the sets of i and j, and reports whether they were apart.
 func (s Sets) Join(i, j int) bool {
-	x, y := s.find(int32(i)), s.find(int32(j))
-	s[max(x, y)] = min(x, y)
+	x, y := s.Find(i), s.Find(j)
+	s[max(x, y)] = int32(min(x, y))
 	return x != y
 }
