@@ -1,0 +1,208 @@
+// Package data reads labelled data: tables with a row for each node, SVM-HMM files, and JSON graphs.
+// Labels and features keep their names; package features numbers them.
+package data
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mrfopt/internal/files"
+	"mrfopt/learn"
+)
+
+// Limits on input.
+const (
+	MaxBytes    = 2 << 30 // of one file, unpacked
+	MaxColumns  = 100_000
+	MaxFeatures = 10_000_000 // distinct names
+)
+
+// Format is a kind of file.
+type Format string
+
+// The formats.
+const (
+	Table  Format = "table"
+	SVMHMM Format = "SVM-HMM"
+	JSON   Format = "JSON"
+)
+
+// Set is the frames of one or more files of the same format.
+type Set struct {
+	// Columns says how to read tables. Reading the first one replaces its patterns by the columns that they match.
+	Columns Columns
+	// Unlabelled allows a table to lack the columns named for the label, split, group and scene.
+	Unlabelled bool
+	Format     Format
+	Frames     []*Frame
+	// Nodes, Pairs and Cliques name the features of each.
+	Nodes, Pairs, Cliques Vocabulary
+
+	// latest is the frames of the file read last, and rows counts the nodes of all files.
+	latest      []*Frame
+	rows, files int
+	spellings   map[string]string
+}
+
+// Frame is one sample: an image, a word or any other graph.
+type Frame struct {
+	// Key holds the values of the frame columns, or else one id.
+	Key   []string
+	Split string
+	// Frames with the same Sequence share their tracks, and are ordered by Time.
+	Sequence string
+	Time     float64
+	Scene    string
+	Nodes    []Node
+	// Listed says that only Pairs may be edges.
+	Listed  bool
+	Pairs   []Pair
+	Cliques []learn.Clique
+	// HasGroups says that Node.Group gives the true graph, and HasEdges that Pair.Edge does.
+	HasGroups, HasEdges bool
+}
+
+// Node is one row of a table.
+type Node struct {
+	// Label is empty if it is unknown or ignored. Group is empty for someone alone.
+	Label, Track, Group string
+	Features            learn.Vector
+	// X and Y are the position or the centre of the box. VX and VY are NaN if they are not given.
+	X, Y, Width, Height, VX, VY float64
+	// Pose is 1 for right (+x), 2 for front-right, 3 for front (+y), and so on to 8; or 0 if it is missing.
+	Pose int
+	// Row counts the nodes in the order of the input, from 0.
+	Row int
+}
+
+// Pair is a listed pair.
+type Pair struct {
+	I, J              int
+	Features, Reverse learn.Vector
+	// Directed says that the order of I and J matters, and there is no Reverse.
+	Directed, Fixed, Edge bool
+	// Distance is NaN if it is not given.
+	Distance float64
+}
+
+// ID names the frame in messages and results.
+func (f *Frame) ID() string { return strings.Join(f.Key, "/") }
+
+// Edges returns the true edges, each with its lower node first: those marked so, or else all pairs within a group.
+func (f *Frame) Edges() (edges [][2]int) {
+	if f.HasEdges {
+		for _, pair := range f.Pairs {
+			if pair.Edge {
+				edges = append(edges, [2]int{min(pair.I, pair.J), max(pair.I, pair.J)})
+			}
+		}
+		return edges
+	}
+	members := map[string][]int{}
+	for j, node := range f.Nodes {
+		if node.Group != "" {
+			for _, i := range members[node.Group] {
+				edges = append(edges, [2]int{i, j})
+			}
+			members[node.Group] = append(members[node.Group], j)
+		}
+	}
+	return edges
+}
+
+// Observed reports whether the true graph is known.
+func (f *Frame) Observed() bool { return f.HasGroups || f.HasEdges }
+
+// Read adds the frames of a file, which may be compressed. Its format is found from its name or its first line.
+func (s *Set) Read(r io.Reader, name string) error {
+	return s.parse(r, name, func(text []byte) error {
+		format := formatOf(text, name)
+		if s.Format = cmp.Or(s.Format, format); format != s.Format {
+			return fmt.Errorf("its format is %s, but %s is needed", format, s.Format)
+		}
+		s.latest = nil
+		s.files++
+		read := map[Format]func([]byte) error{Table: s.readTable, SVMHMM: s.readSVMHMM, JSON: s.readJSON}[format]
+		if err := read(text); err != nil {
+			return err
+		}
+		if s.Frames = append(s.Frames, s.latest...); len(s.latest) == 0 {
+			return errors.New("there are no samples in it")
+		}
+		return nil
+	})
+}
+
+// parse gives read the whole text of a file, with plain line ends, and puts the file's name before any error.
+func (s *Set) parse(r io.Reader, name string, read func(text []byte) error) error {
+	text, err := io.ReadAll(io.LimitReader(files.NewText(r), MaxBytes+1))
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	switch {
+	case err != nil:
+	case len(text) > MaxBytes:
+		err = fmt.Errorf("it is larger than %d GiB; split it into several files", MaxBytes>>30)
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		err = errors.New("it is not UTF-8 text; save it as CSV UTF-8")
+	case len(bytes.TrimSpace(text)) == 0:
+		err = errors.New("it is empty")
+	default:
+		err = read(text)
+	}
+	if err == nil && max(len(s.Nodes.Features), len(s.Pairs.Features), len(s.Cliques.Features)) > MaxFeatures {
+		err = fmt.Errorf("it has more than %d different features", MaxFeatures)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, files.Cause(err))
+	}
+	return nil
+}
+
+var (
+	svmhmmStart = regexp.MustCompile(`^\s*(#.*\n\s*)*\S+[ \t]+(?i:qid):`)
+	jsonStart   = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+)
+
+func formatOf(text []byte, name string) Format {
+	head := text[:min(len(text), 64<<10)]
+	switch ext := files.Ext(name); {
+	case ext == ".json" || ext == ".jsonl" || jsonStart.Match(head):
+		return JSON
+	case svmhmmStart.Match(head):
+		return SVMHMM
+	}
+	return Table
+}
+
+// Select returns the frames of a split. The name "all", or frames without splits, give them all.
+func Select(frames []*Frame, split string) ([]*Frame, error) {
+	if split = Fold(split); split == "all" || !slices.ContainsFunc(frames, func(f *Frame) bool { return f.Split != "" }) {
+		return frames, nil
+	}
+	var chosen []*Frame
+	var others []string
+	for _, f := range frames {
+		if f.Split == split {
+			chosen = append(chosen, f)
+		} else if len(others) < 10 && !slices.Contains(others, f.Split) {
+			others = append(others, f.Split)
+		}
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("no sample has the split %q; choose one of %q, or all", split, others)
+	}
+	return chosen, nil
+}
+
+func (s *Set) addNode(f *Frame, node Node) {
+	node.Row, s.rows = s.rows, s.rows+1
+	f.Nodes = append(f.Nodes, node)
+}

@@ -1,0 +1,191 @@
+package data_test
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"mrfopt/learn/data"
+)
+
+const (
+	header = "frame,id,x,y,speed,coat,group,label"
+	table  = header + "\n1,7,0.5,1,2.5,red,1,walk\n2,7,1.5,1,,red,,talk\n1,8,3,1,1e-1,blue,1,walk\n"
+	words  = "# letters\n3 qid:1 1:1 900000000000:0.5\n4 qid:1 2:1 # second\n\n3 qid:2\n"
+	graph  = `{"id": 5, "nodes": [{"label": "a", "features": [1, null]}, {"label": 2, "features": {"red": 2}}, {}],
+		"pairs": [{"i": 1, "j": 0, "features": [3], "edge": true}], "cliques": [{"nodes": [0, 1, 2]}]}`
+)
+
+func newSet() *data.Set {
+	return &data.Set{Columns: data.Columns{Track: "id", Position: []string{"x", "y"}, Features: []string{"s*"}, Categories: []string{"coat"}}}
+}
+
+func read(t *testing.T, text string) *data.Set {
+	t.Helper()
+	set := newSet()
+	if err := set.Read(strings.NewReader(text), "in"); err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func describe(set *data.Set) (text string) {
+	for _, f := range set.Frames {
+		text += f.ID() + ":"
+		for _, node := range f.Nodes {
+			text += fmt.Sprintf(" %s@%g", strings.ToLower(node.Label), node.X)
+			for k, value := range node.Features.All {
+				text += fmt.Sprintf(",%s:%g", set.Nodes.Features[k].Name, value)
+			}
+		}
+		text += fmt.Sprintln("", f.Edges())
+	}
+	return text
+}
+
+func TestSavedFormsOfATableAgree(t *testing.T) {
+	const want = "1: walk@0.5,speed:2.5,coat=red:1 walk@3,speed:0.1,coat=blue:1 [[0 1]]\n2: talk@1.5,coat=red:1 []\n"
+	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(table) }
+	for name, text := range map[string]string{
+		"plain":           table,
+		"tabs":            swap(",", "\t"),
+		"decimal commas":  swap(",", ";", ".", ","),
+		"spaces":          swap(",", " , "),
+		"BOM and CRLF":    "\ufeff" + swap("\n", "\r\n"),
+		"CR":              swap("\n", "\r"),
+		"title":           "People by frame, \"draft\n\n" + table,
+		"upper case":      strings.ToUpper(table),
+		"empty rows":      swap("\n", "\n,,,,,,,\n\n"),
+		"trailing commas": swap("\n", ",\n"),
+		"quotes and NA":   swap("red", `"red"`, "1,,red", "1,NA,red"),
+		"whole decimals":  swap("1,8", "1.0,8.0", "blue,1", "blue,1.0"),
+		"two headers":     swap("\n2,", "\n"+header+"\n2,"),
+	} {
+		if got := describe(read(t, text)); got != want {
+			t.Errorf("%s: got\n%s", name, got)
+		}
+	}
+}
+
+func TestSVMHMMAndJSON(t *testing.T) {
+	if got := describe(read(t, words)); got != "1: 3@0,1:1,900000000000:0.5 4@0,2:1 []\n2: 3@0 []\n" {
+		t.Errorf("got %s", got)
+	}
+	const one = "5: a@0,[0]:1 2@0,red:2 @0 [[0 1]]\n"
+	for _, text := range []string{graph + "\n" + graph, "[" + graph + "," + graph + "]\n"} {
+		if got := describe(read(t, text)); got != one+one {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestLabelsAreNames(t *testing.T) {
+	set := &data.Set{Columns: data.Columns{Ignore: []string{"Void"}, Names: map[string]string{"2": "wait"}}}
+	if err := set.Read(strings.NewReader("frame,label\n1,Walk\n1,WALK\n1,a\n1,A\n1,2.0\n1,7.0\n1,void\n1,NA\n"), "in"); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, node := range set.Frames[0].Nodes {
+		got = append(got, node.Label)
+	}
+	if want := []string{"Walk", "Walk", "a", "A", "wait", "7", "", "NA"}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnswersAreNeverFeatures(t *testing.T) {
+	set := &data.Set{Columns: data.Columns{Features: []string{"*"}}}
+	const text = "frame,split,a,group,label\n1,train,2,3,4\n1,test,2,3,4\n"
+	if err := set.Read(strings.NewReader(text), "in"); err != nil || !reflect.DeepEqual(set.Columns.Features, []string{"a"}) {
+		t.Errorf("the features are %v, with error %v", set.Columns.Features, err)
+	}
+	if test, _ := data.Select(set.Frames, "TEST"); len(set.Frames) != 2 || len(test) != 1 {
+		t.Errorf("%d frames, of which %d are for testing", len(set.Frames), len(test))
+	}
+	set = &data.Set{Columns: data.Columns{Features: []string{"Group"}}}
+	if err := set.Read(strings.NewReader(text), "in"); err == nil || !strings.Contains(err.Error(), "holds the answer") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPairsAndGroups(t *testing.T) {
+	set := read(t, table+"2,8,0,0,0,red,,talk\n2,9,0,0,0,red,,talk\n")
+	if err := set.ReadGroups(strings.NewReader("7 1\n\n1, 9\n8\n"), "groups"); err != nil || !reflect.DeepEqual(set.Frames[1].Edges(), [][2]int{{0, 2}}) {
+		t.Errorf("the edges are %v, with error %v", set.Frames[1].Edges(), err)
+	}
+	if err := set.ReadPairs(strings.NewReader("frame,i,j,gaze,edge\n2,9,8,1,true\n2,8,9,2,0\n"), "pairs"); err != nil {
+		t.Fatal(err)
+	}
+	pairs := set.Frames[1].Pairs
+	if len(pairs) != 1 || pairs[0].I != 2 || pairs[0].Features.Value[0] != 1 || pairs[0].Reverse.Value[0] != 2 || !pairs[0].Edge {
+		t.Errorf("the pairs are %+v", pairs)
+	}
+	for text, want := range map[string]string{
+		"frame,i,j\n1,7,9\n":        "line 2: column j: frame 1 has no node",
+		"frame,i,j\n3,7,8\n":        "0 frames have this key",
+		"frame,i,j\n1,7,8\n1,7,8\n": "line 3: the pair is listed twice",
+	} {
+		if err := read(t, table).ReadPairs(strings.NewReader(text), "pairs"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestFaultsAreNamed(t *testing.T) {
+	swap := func(from, to string) string { return strings.Replace(table, from, to, 1) }
+	for text, want := range map[string]string{
+		" \n":                                     "in: it is empty",
+		"caf\xe9":                                 "not UTF-8",
+		header:                                    "no samples",
+		swap("id", "who"):                         `no column "id"`,
+		swap("speed", "pace"):                     `no column matches "s*"`,
+		swap("coat", "x"):                         `two columns are named "x"`,
+		"title\n" + swap("2.5", "fast"):           `line 3: column speed: "fast" is not a number`,
+		swap("2.5", "inf"):                        "not a number within",
+		swap("2.5", `"2,5"`):                      "ambiguous",
+		swap("2.5", "2,5"):                        "line 2: it has 9 cells",
+		swap("0.5", ""):                           "column x: the value is missing",
+		swap("\n2,", "\n,"):                       "line 3: column frame: it is empty",
+		swap("blue", `"blue`):                     "line 4: ",
+		strings.Repeat(",", data.MaxColumns):      "more than 100000 columns",
+		words + "5 1:1\n":                         "line 6: expected a label, then qid",
+		words + "5 qid:3 1:x\n":                   `feature 1: "x"`,
+		words + "5 qid:3 7\n":                     "not INDEX:VALUE",
+		graph + "\n\n" + graph[:40]:               "line 4: the text is cut off",
+		"[" + graph:                               "cut off",
+		graph + "}":                               "text follows",
+		`{"node": []}`:                            `unknown field "node"`,
+		`{"nodes": [{"features": "x"}]}`:          "features cannot be this string",
+		`{"nodes": [{}], "pairs": [{"i": 0}]}`:    "pairs[0]: it needs i and j",
+		`{"nodes": [{}], "cliques": [{}]}`:        "cliques[0]: it needs different nodes",
+		graph + `{"nodes": [{"features": [1]}]}`:  "nodes[0]: 1 features, where earlier arrays have 2",
+		`{"nodes":` + strings.Repeat("[", 20_000): "max depth",
+	} {
+		if err := newSet().Read(strings.NewReader(text), "in"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{table, words, graph} {
+		f.Add(text, "frame,i,j,distance\n1,7,8,2\n", "7 8\n")
+	}
+	f.Fuzz(func(t *testing.T, text, pairs, groups string) {
+		set := newSet()
+		if set.Read(strings.NewReader(text), "in") != nil || set.Format == data.Table &&
+			cmp.Or(set.ReadPairs(strings.NewReader(pairs), "pairs"), set.ReadGroups(strings.NewReader(groups), "groups")) != nil {
+			return
+		}
+		for _, frame := range set.Frames {
+			for _, pair := range frame.Pairs {
+				if pair.I == pair.J || min(pair.I, pair.J) < 0 || max(pair.I, pair.J) >= len(frame.Nodes) {
+					t.Fatalf("the pair %+v was accepted among %d nodes", pair, len(frame.Nodes))
+				}
+			}
+		}
+		describe(set)
+	})
+}

@@ -1,0 +1,264 @@
+package features
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+)
+
+// MaxValues limits the feature values that are held at once.
+const MaxValues = 400_000_000
+
+var errTooMany = fmt.Errorf("the samples need more than %d feature values; use a sparser graph, a smaller window or less data", MaxValues)
+
+// coder is an encoder bound to a set.
+type coder struct {
+	*Encoder
+	nodes, listed, cliques     binding
+	nodeFormulas, pairFormulas []formula
+	labels, scenes             map[string]int
+	// located says that nodes have places, and bodies is nil unless they have those or poses. A grid's cells do not count.
+	located bool
+	bodies  map[*data.Frame][]body
+	// constant holds the features of pairs that have no others, for each direction. They share a table.
+	constant [2]learn.Vector
+}
+
+func (e *Encoder) bind(set *data.Set) (*coder, error) {
+	c := &coder{Encoder: e, labels: indexOf(e.Labels), scenes: indexOf(e.SceneLabels), located: set.Columns.Located() && e.Graph != Grid}
+	if e.Graph == Grid && len(set.Columns.Position) == 0 {
+		return nil, errors.New("graph grid needs the position of each cell")
+	}
+	if c.located || set.Columns.Pose != "" || len(e.NodeMeasures)+len(e.PairMeasures) > 0 {
+		c.bodies = bodies(set)
+	}
+	var errs [5]error
+	c.nodes, errs[0] = bind("node", e.Nodes, &set.Nodes)
+	c.listed, errs[1] = bind("pair", e.Pairs, &set.Pairs)
+	c.cliques, errs[2] = bind("clique", e.Cliques, &set.Cliques)
+	c.nodeFormulas, errs[3] = formulas(e.NodeMeasures, nodeFormulas)
+	c.pairFormulas, errs[4] = formulas(e.PairMeasures, pairFormulas)
+	for direction := range c.constant {
+		c.constant[direction].Add(direction*e.pairWidth(), 1)
+	}
+	return c, cmp.Or(errs[:]...)
+}
+
+func indexOf(names []string) map[string]int {
+	index := make(map[string]int, len(names))
+	for k, name := range names {
+		index[data.Fold(name)] = k
+	}
+	return index
+}
+
+func labelOf(index map[string]int, name string) int {
+	if label, known := index[data.Fold(name)]; known {
+		return label
+	}
+	return learn.Ignored
+}
+
+func (c *coder) fitMeasures(frames []*data.Frame) error {
+	const enough = 2_000_000
+	if c.bodies == nil {
+		return nil
+	}
+	var nodes, pairs [][2]*body
+	for _, f := range frames {
+		people := c.bodies[f]
+		for i := range people {
+			nodes = append(nodes, [2]*body{&people[i]})
+		}
+		if c.Graph == None || c.Graph == Chain || c.Graph == Grid || len(pairs) > enough {
+			continue
+		}
+		listed, err := c.pairs(f)
+		if err != nil {
+			return fmt.Errorf("frame %s: %w", f.ID(), err)
+		}
+		for _, pair := range listed {
+			pairs = append(pairs, [2]*body{&people[pair.I], &people[pair.J]})
+		}
+	}
+	c.NodeMeasures, c.PairMeasures = fitMeasures(nodeFormulas, nodeQuantiles, nodes), fitMeasures(pairFormulas, pairQuantiles, pairs)
+	return nil
+}
+
+// Sampler returns a function that gives the sample of any frame of the set, and may be called concurrently.
+// A label that the encoder lacks is ignored.
+func (e *Encoder) Sampler(set *data.Set) (func(*data.Frame) (learn.Sample, error), error) {
+	c, err := e.bind(set)
+	return func(f *data.Frame) (learn.Sample, error) {
+		budget := MaxValues
+		return c.encode(f, &budget)
+	}, err
+}
+
+// Samples returns the samples of some frames of the set.
+func (e *Encoder) Samples(ctx context.Context, set *data.Set, frames []*data.Frame) ([]learn.Sample, error) {
+	c, err := e.bind(set)
+	samples, budget := make([]learn.Sample, len(frames)), MaxValues
+	for k := 0; k < len(frames) && err == nil; k++ {
+		samples[k], err = c.encode(frames[k], &budget)
+		err = cmp.Or(err, ctx.Err())
+	}
+	return samples, err
+}
+
+// draft is a sample being made.
+type draft struct {
+	*coder
+	sample learn.Sample
+	frame  *data.Frame
+	places lattice
+	// budget is the feature values that may yet be stored, and scratch the vector being made.
+	budget  *int
+	scratch learn.Vector
+	err     error
+}
+
+func (c *coder) encode(f *data.Frame, budget *int) (learn.Sample, error) {
+	d := &draft{coder: c, frame: f, budget: budget, sample: learn.Sample{ID: f.ID(), Observed: c.Graph == Observed && f.Observed()}}
+	ordered := c.Graph == Chain || c.Graph == Grid
+	switch {
+	case ordered:
+		d.places, d.err = c.lattice(f)
+	case c.Listed != f.Listed && c.Graph != None:
+		d.err = errors.New("pairs must be listed for all of the data, in training and afterwards, or for none of it")
+	}
+	for i := 0; i < len(f.Nodes) && d.err == nil; i++ {
+		d.addNode(i)
+	}
+	switch {
+	case d.err != nil || c.Graph == None:
+	case ordered:
+		d.addLattice()
+	default:
+		d.addPairs()
+	}
+	for q := 0; q < len(f.Cliques) && c.Graph != None; q++ {
+		d.scratch.Add(0, 1)
+		d.inputs(c.cliques, 1, f.Cliques[q].Features)
+		d.sample.Cliques = append(d.sample.Cliques, learn.Clique{Nodes: f.Cliques[q].Nodes, Features: d.finish()})
+	}
+	if len(c.SceneLabels) > 0 {
+		d.addScene()
+	}
+	if d.err != nil {
+		return learn.Sample{}, fmt.Errorf("frame %s: %w", f.ID(), d.err)
+	}
+	return d.sample, nil
+}
+
+func (d *draft) inputs(b binding, offset int, given learn.Vector) {
+	d.err = cmp.Or(d.err, b.encode(&d.scratch, offset, given))
+}
+
+// finish returns the scratch vector in memory of its own, and empties it.
+func (d *draft) finish() learn.Vector {
+	v := learn.Vector{Index: slices.Clone(d.scratch.Index), Value: slices.Clone(d.scratch.Value)}
+	d.scratch.Index, d.scratch.Value = d.scratch.Index[:0], d.scratch.Value[:0]
+	if *d.budget -= len(v.Value); *d.budget < 0 {
+		d.err = errTooMany
+	}
+	return v
+}
+
+func (d *draft) addNode(i int) {
+	node, side, inputs := &d.frame.Nodes[i], 2*d.Window+1, len(d.Nodes)
+	d.scratch.Add(0, 1)
+	for cell := range d.cells() {
+		j, found := i, true
+		if d.Window > 0 {
+			j, found = d.places.beside(i, cell%side-d.Window, cell/side-d.cells()/side/2)
+		}
+		if found {
+			d.inputs(d.nodes, 1+cell*inputs, d.frame.Nodes[j].Features)
+		}
+	}
+	if len(d.NodeMeasures) > 0 {
+		measure(&d.scratch, 1+d.cells()*inputs, d.NodeMeasures, d.nodeFormulas, &d.bodies[d.frame][i], nil)
+	}
+	d.sample.Nodes = append(d.sample.Nodes, learn.Node{Features: d.finish(), Label: labelOf(d.labels, node.Label)})
+}
+
+// addScene gives the scene the mean features of the nodes.
+func (d *draft) addScene() {
+	sums := map[int]float64{}
+	for _, node := range d.sample.Nodes {
+		for k, value := range node.Features.All {
+			sums[k] += value
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(sums)) {
+		d.scratch.Add(k, sums[k]/float64(len(d.sample.Nodes)))
+	}
+	d.sample.Scene = learn.Node{Features: d.finish(), Label: labelOf(d.scenes, SceneOf(d.frame))}
+}
+
+func (d *draft) addLattice() {
+	for i := 0; i < len(d.frame.Nodes) && d.err == nil; i++ {
+		for direction := range 2 {
+			if j, found := d.places.beside(i, 1-direction, direction); found {
+				d.sample.Pairs = append(d.sample.Pairs, learn.Pair{I: i, J: j, Features: d.view(direction, i, j, learn.Vector{})})
+			}
+		}
+	}
+}
+
+func (d *draft) addPairs() {
+	pairs, err := d.pairs(d.frame)
+	// A pair takes about as much room as 20 values, besides at least one for each of its measures in each view.
+	const overhead = 20
+	if *d.budget -= overhead * len(pairs); err == nil && *d.budget < 2*len(pairs)*len(d.PairMeasures) {
+		err = errTooMany
+	}
+	d.err = err
+	present := map[[2]int]bool{}
+	if d.sample.Observed {
+		for _, edge := range d.frame.Edges() {
+			present[edge] = true
+		}
+	}
+	for e := 0; e < len(pairs) && d.err == nil; e++ {
+		given := pairs[e]
+		pair := learn.Pair{
+			I: given.I, J: given.J, Features: d.view(0, given.I, given.J, given.Features), Optional: d.Graph.Unknown() && !given.Fixed,
+			Present: present[[2]int{min(given.I, given.J), max(given.I, given.J)}],
+		}
+		if !given.Directed {
+			pair.Reverse = d.view(0, given.J, given.I, given.Reverse)
+		}
+		if !math.IsNaN(given.Distance) {
+			pair.Distance = given.Distance
+		}
+		d.sample.Pairs = append(d.sample.Pairs, pair)
+	}
+}
+
+// view returns the features of a pair as node i sees it.
+func (d *draft) view(direction, i, j int, given learn.Vector) learn.Vector {
+	if len(given.Value) == 0 && len(d.PairMeasures) == 0 && !d.PairInputs {
+		return d.constant[direction]
+	}
+	offset := direction * d.pairWidth()
+	d.scratch.Add(offset, 1)
+	d.inputs(d.listed, offset+1, given)
+	offset += 1 + len(d.Pairs)
+	if people := d.bodies[d.frame]; len(d.PairMeasures) > 0 {
+		measure(&d.scratch, offset, d.PairMeasures, d.pairFormulas, &people[i], &people[j])
+	}
+	offset += totalWidth(d.PairMeasures)
+	for end := 0; end < 2 && d.PairInputs; end++ {
+		d.inputs(d.nodes, offset+end*len(d.Nodes), d.frame.Nodes[[2]int{i, j}[end]].Features)
+	}
+	return d.finish()
+}

@@ -1,0 +1,234 @@
+// Package features turns frames of named data into numbered samples: it builds their graphs, scales the given
+// features, and adds those that come from boxes, positions, poses and tracks.
+package features
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+)
+
+// Graph says which pairs a frame has.
+type Graph string
+
+// The graphs.
+const (
+	None     Graph = "none"     // no pairs and no cliques
+	Chain    Graph = "chain"    // each row and the next
+	Grid     Graph = "grid"     // cells at whole positions, each joined to the four beside it
+	Tree     Graph = "tree"     // a minimum spanning tree over distances
+	Full     Graph = "full"     // every pair, or every listed pair
+	Latent   Graph = "latent"   // chosen by inference, and not given in training
+	Observed Graph = "observed" // chosen by inference, and learned from known groups or edges
+)
+
+// Graphs lists the graphs.
+func Graphs() []Graph { return []Graph{None, Chain, Grid, Tree, Full, Latent, Observed} }
+
+// Unknown reports whether inference chooses the edges.
+func (g Graph) Unknown() bool { return g == Latent || g == Observed }
+
+// Defaults and limits of Options.
+const (
+	DefaultNeighbours = 12
+	DefaultMaxDegree  = 2
+	MaxWindow         = 10
+)
+
+// Options says what model to build.
+type Options struct {
+	// Graph defaults to Chain for SVM-HMM and Full for JSON; for a table, to Observed if groups are known, else Latent.
+	Graph Graph `json:"graph"`
+	// MaxDegree limits the edges at a node of an unknown graph. For Observed it defaults to the most that any node has.
+	MaxDegree int `json:"max_degree"`
+	// Neighbours is how many of the nearest nodes are each node's candidates in an unknown graph.
+	Neighbours int `json:"neighbours"`
+	// Window gives a node of a chain or grid the features of those up to this many steps away.
+	Window int `json:"window"`
+	// PairInputs gives each pair the given features of its two nodes.
+	PairInputs bool `json:"pair_inputs"`
+	// Scene adds a label for the whole frame. Where the data has none, it is the most common label.
+	Scene bool `json:"scene"`
+}
+
+// Check reports why the options cannot work on any data, if so.
+func (o Options) Check() error {
+	switch {
+	case o.Graph != "" && !slices.Contains(Graphs(), o.Graph):
+		return fmt.Errorf("unknown graph %q; choose one of %v", o.Graph, Graphs())
+	case o.MaxDegree < 0 || o.Neighbours < 0:
+		return errors.New("the degree limit and the number of neighbours may not be negative")
+	case o.Window < 0 || o.Window > MaxWindow:
+		return fmt.Errorf("the window is %d; it must be 0 to %d", o.Window, MaxWindow)
+	}
+	return nil
+}
+
+// Encoder is what was learned about the inputs before training. It is stored with the weights.
+type Encoder struct {
+	Options
+	// Labels is one empty name if the data has no labels, and only its graph is learned.
+	Labels      []string `json:"labels"`
+	SceneLabels []string `json:"scene_labels,omitempty"`
+	// Listed says that the pairs came with the data.
+	Listed  bool    `json:"listed"`
+	Nodes   []Input `json:"nodes"`
+	Pairs   []Input `json:"pairs"`
+	Cliques []Input `json:"cliques"`
+	// NodeMeasures and PairMeasures are the built-in features in use.
+	NodeMeasures []Measure `json:"node_measures"`
+	PairMeasures []Measure `json:"pair_measures"`
+}
+
+// Fit returns the encoder for the training frames, which are some of the set's.
+func Fit(set *data.Set, frames []*data.Frame, options Options) (*Encoder, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	e := &Encoder{Options: options, Listed: slices.ContainsFunc(frames, func(f *data.Frame) bool { return f.Listed })}
+	observed := slices.ContainsFunc(frames, (*data.Frame).Observed)
+	e.chooseDefaults(set, frames, observed)
+	e.fitLabels(frames)
+	e.fitInputs(set, frames)
+	switch {
+	case e.Graph == Observed && !observed:
+		return nil, errors.New("graph observed needs groups or edges, and the data has neither")
+	case len(e.Labels) < 2 && e.Graph != Observed:
+		return nil, fmt.Errorf("training needs two labels or more, or graph observed, but the labels are %q; is the label column named?", e.Labels)
+	case e.Window > 0 && e.Graph != Chain && e.Graph != Grid:
+		return nil, errors.New("a window needs graph chain or grid")
+	}
+	c, err := e.bind(set)
+	if err == nil {
+		err = c.fitMeasures(frames)
+	}
+	if err == nil && len(e.Nodes)+len(e.Pairs)+len(e.Cliques)+len(e.NodeMeasures)+len(e.PairMeasures) == 0 {
+		err = errors.New("there are no features; name columns of numbers, scores, categories, boxes or positions")
+	}
+	return e, err
+}
+
+func (e *Encoder) chooseDefaults(set *data.Set, frames []*data.Frame, observed bool) {
+	e.Graph = cmp.Or(e.Graph, map[data.Format]Graph{data.SVMHMM: Chain, data.JSON: Full}[set.Format], map[bool]Graph{true: Observed, false: Latent}[observed])
+	e.Neighbours, e.Scene = cmp.Or(e.Neighbours, DefaultNeighbours), e.Scene || set.Columns.Scene != ""
+	if e.MaxDegree == 0 && e.Graph == Observed {
+		for _, f := range frames {
+			degree := make([]int, len(f.Nodes))
+			for _, edge := range f.Edges() {
+				degree[edge[0]]++
+				degree[edge[1]]++
+			}
+			e.MaxDegree = max(e.MaxDegree, slices.Max(degree))
+		}
+	}
+	e.MaxDegree = cmp.Or(e.MaxDegree, DefaultMaxDegree)
+}
+
+func (e *Encoder) fitLabels(frames []*data.Frame) {
+	labels, scenes := map[string]string{}, map[string]string{}
+	for _, f := range frames {
+		for _, node := range f.Nodes {
+			labels[data.Fold(node.Label)] = node.Label
+		}
+		scene := SceneOf(f)
+		scenes[data.Fold(scene)] = cmp.Or(scenes[data.Fold(scene)], scene)
+	}
+	delete(labels, "")
+	delete(scenes, "")
+	if e.Labels = slices.SortedFunc(maps.Values(labels), compareNames); len(e.Labels) == 0 {
+		e.Labels = []string{""}
+	}
+	if e.Scene {
+		e.SceneLabels = slices.SortedFunc(maps.Values(scenes), compareNames)
+	}
+}
+
+// compareNames puts whole numbers first, by value.
+func compareNames(a, b string) int {
+	value := func(name string) float64 {
+		if n, err := strconv.Atoi(name); err == nil {
+			return float64(n)
+		}
+		return learn.MaxFeature
+	}
+	return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(data.Fold(a), data.Fold(b)))
+}
+
+// SceneOf returns a frame's scene label, or else its most common label, of which the first in order wins a tie.
+func SceneOf(f *data.Frame) string {
+	if f.Scene != "" {
+		return f.Scene
+	}
+	counts, best := map[string]int{}, ""
+	for _, node := range f.Nodes {
+		if node.Label == "" {
+			continue
+		}
+		counts[node.Label]++
+		if lead := counts[node.Label] - counts[best]; lead > 0 || lead == 0 && node.Label != best && compareNames(node.Label, best) < 0 {
+			best = node.Label
+		}
+	}
+	return best
+}
+
+// cells returns the number of nodes in a window.
+func (e *Encoder) cells() int {
+	side := 2*e.Window + 1
+	if e.Graph == Grid {
+		return side * side
+	}
+	return side
+}
+
+// pairWidth is the number of features of a pair in one direction: a constant, the inputs, the measures, and then the
+// inputs of its two nodes.
+func (e *Encoder) pairWidth() int {
+	width := 1 + len(e.Pairs) + totalWidth(e.PairMeasures)
+	if e.PairInputs {
+		width += 2 * len(e.Nodes)
+	}
+	return width
+}
+
+// nodeWidth is the number of features of a node: a constant, the inputs of each cell of its window, and the measures.
+func (e *Encoder) nodeWidth() int { return 1 + e.cells()*len(e.Nodes) + totalWidth(e.NodeMeasures) }
+
+// Shape returns the size of the model.
+func (e *Encoder) Shape() learn.Shape {
+	shape := learn.Shape{
+		Labels: len(e.Labels), NodeFeatures: e.nodeWidth(), PairFeatures: e.pairWidth(), CliqueFeatures: 1 + len(e.Cliques),
+		SceneLabels: len(e.SceneLabels), MaxDegree: e.MaxDegree,
+	}
+	if shape.SceneLabels > 0 {
+		shape.SceneFeatures = shape.NodeFeatures
+	}
+	switch e.Graph {
+	case None:
+		shape.PairFeatures = 0
+	case Grid:
+		shape.PairFeatures *= 2
+	}
+	return shape
+}
+
+// Validate reports whether an encoder from a file can be used.
+func (e *Encoder) Validate() error {
+	if e.Graph == "" {
+		return errors.New("it names no graph")
+	}
+	for _, input := range slices.Concat(e.Nodes, e.Pairs, e.Cliques) {
+		if !(input.Scale > 0) {
+			return fmt.Errorf("feature %s has the scale %g", input.Name, input.Scale)
+		}
+	}
+	_, nodeErr := formulas(e.NodeMeasures, nodeFormulas)
+	_, pairErr := formulas(e.PairMeasures, pairFormulas)
+	return cmp.Or(e.Check(), nodeErr, pairErr)
+}

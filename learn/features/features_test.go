@@ -1,0 +1,126 @@
+package features
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+)
+
+func load(t *testing.T, columns data.Columns, text string) *data.Set {
+	t.Helper()
+	set := &data.Set{Columns: columns}
+	if err := set.Read(strings.NewReader(text), "in"); err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func encode(t *testing.T, set *data.Set, options Options) (*Encoder, []learn.Sample) {
+	t.Helper()
+	train, _ := data.Select(set.Frames, "train")
+	e, err := Fit(set, train, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	samples, err := e.Samples(t.Context(), set, set.Frames)
+	if err == nil {
+		_, err = learn.NewTraining(t.Context(), e.Shape(), samples, learn.Settings{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e, samples
+}
+
+var placed = data.Columns{Position: []string{"x", "y"}, Features: []string{"f"}}
+
+func TestGraphs(t *testing.T) {
+	set := load(t, placed, "frame,x,y,f,group,label\n1,0,0,1,1,a\n1,5,0,2,2,b\n1,1,0,3,1,b\n1,1,1,4,1,a\n")
+	for graph, want := range map[Graph]string{
+		None: "", Chain: "01 12 23 ", Grid: "02 23 ", Tree: "02 12 23 ", Full: "01 02 12 03 13 23 ",
+		Latent: "02? 12? 23? ", Observed: "02?! 12? 23?! ",
+	} {
+		e, samples := encode(t, set, Options{Graph: graph, Neighbours: 1, PairInputs: true, Scene: true})
+		got := ""
+		for _, pair := range samples[0].Pairs {
+			got += fmt.Sprintf("%d%d%s%s ", pair.I, pair.J, map[bool]string{true: "?"}[pair.Optional], map[bool]string{true: "!"}[pair.Present])
+		}
+		if got != want || e.MaxDegree != 2 || e.SceneLabels[samples[0].Scene.Label] != "a" {
+			t.Errorf("%s: the pairs are %q, not %q, in %+v", graph, got, want, e)
+		}
+	}
+}
+
+func TestWindow(t *testing.T) {
+	set := load(t, data.Columns{Position: placed.Position, Categories: []string{"c"}}, "frame,x,y,c,label\n1,0,0,k,a\n1,1,0,k,b\n1,0,1,k,b\n")
+	for graph, want := range map[Graph][]int32{Grid: {0, 4, 5, 7}, Chain: {0, 1, 2, 3}} {
+		_, samples := encode(t, set, Options{Graph: graph, Window: 1})
+		if got := samples[0].Nodes[1].Features.Index; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the features are %v", graph, got)
+		}
+	}
+}
+
+func TestInputsAreScaledByTrainingDataAlone(t *testing.T) {
+	set := load(t, data.Columns{Features: []string{"f"}, Scores: []string{"p"}, Categories: []string{"c"}},
+		"split,frame,p,f,c,label\ntrain,1,0.1,10,u,10\ntrain,1,0.9,30,u,9\ntest,2,0.9,1000,new,unseen\ntest,2,0.1,,u,9\n")
+	e, samples := encode(t, set, Options{Graph: None})
+	if !reflect.DeepEqual(e.Labels, []string{"9", "10"}) || !e.Nodes[0].Log || samples[1].Nodes[0].Label != learn.Ignored {
+		t.Errorf("the encoder is %+v", e)
+	}
+	if got := fmt.Sprintf("%.3v %.3v", samples[1].Nodes[0].Features, samples[1].Nodes[1].Features); got != "{[000 001 002] [1 1 98]} {[000 001 003] [1 -1 1]}" {
+		t.Errorf("the features are %s", got)
+	}
+}
+
+func TestMeasures(t *testing.T) {
+	set := load(t, data.Columns{Position: placed.Position, Track: "id", Pose: "pose"},
+		"frame,id,x,y,pose\n10,1,2,0,right\n10,2,2,3,back\n0,1,0,0,1\n0,2,0,3,7\n20,1,4,0,1\n20,2,4,3,7\n")
+	people := bodies(set)[set.Frames[0]]
+	want := map[string]float64{
+		"pose": 0, "pose from front": 2, "speed": 0.2, "drift": 0.2, "drift in x": 0.2, "drift in y": 0, "drift ahead": 0.2, "growth": 0,
+		"aspect": math.NaN(), "distance": 3, "depth": 0, "relative pose": 2, "facing": 0, "facing each other": 1,
+		"relative velocity": 0, "relative drift": 0, "joint drift": 0.4, "mean distance": 3, "range of distance": 0,
+	}
+	for _, all := range [][]formula{nodeFormulas, pairFormulas} {
+		for _, f := range all {
+			if got := f.value(&people[0], &people[1]); fmt.Sprintf("%.9f", math.Abs(got)) != fmt.Sprintf("%.9f", want[f.name]) || got < -1e-9 {
+				t.Errorf("%s is %v, not %v", f.name, got, want[f.name])
+			}
+		}
+	}
+	var v learn.Vector
+	measure(&v, 10, []Measure{{"distance", []float64{0, 2, 6}}}, pairFormulas, &people[0], &people[1])
+	if fmt.Sprint(v) != "{[11 12] [0.75 0.25]}" {
+		t.Errorf("a distance of 3 gives %v", v)
+	}
+}
+
+func TestImpossibleModelsAreRefused(t *testing.T) {
+	const text = "frame,x,y,f,label\n1,0,0.5,1,a\n1,5,0,2,b\n"
+	for want, given := range map[string]struct {
+		columns data.Columns
+		options Options
+	}{
+		"needs groups":     {placed, Options{Graph: Observed}},
+		"whole position":   {placed, Options{Graph: Grid}},
+		"a window needs":   {placed, Options{Window: 1}},
+		"tree needs boxes": {data.Columns{Features: placed.Features}, Options{Graph: Tree}},
+		"no features":      {},
+		"two labels":       {data.Columns{Ignore: []string{"a"}}, Options{}},
+	} {
+		set := load(t, given.columns, text)
+		e, err := Fit(set, set.Frames, given.options)
+		if err == nil {
+			_, err = e.Samples(t.Context(), set, set.Frames)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package features
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mrfopt/infer/baseline"
+	"mrfopt/learn/data"
+)
+
+// MaxCrowd limits the nodes of a frame in which all pairs are considered.
+const MaxCrowd = 5000
+
+// cell is a place in a grid or chain.
+type cell struct{ x, y int }
+
+// lattice is the places of a frame's nodes.
+type lattice struct {
+	cells []cell
+	nodes map[cell]int
+}
+
+func (c *coder) lattice(f *data.Frame) (lattice, error) {
+	l := lattice{make([]cell, len(f.Nodes)), make(map[cell]int, len(f.Nodes))}
+	for i, node := range f.Nodes {
+		if l.cells[i] = (cell{i, 0}); c.Graph == Grid {
+			l.cells[i] = cell{int(node.X), int(node.Y)}
+			if _, taken := l.nodes[l.cells[i]]; taken || float64(int32(node.X)) != node.X || float64(int32(node.Y)) != node.Y {
+				return l, fmt.Errorf("a grid needs a different whole position for each node, but one is at (%g, %g)", node.X, node.Y)
+			}
+		}
+		l.nodes[l.cells[i]] = i
+	}
+	return l, nil
+}
+
+func (l lattice) beside(i, dx, dy int) (j int, found bool) {
+	j, found = l.nodes[cell{l.cells[i].x + dx, l.cells[i].y + dy}]
+	return j, found
+}
+
+// allPairs returns the listed pairs of a frame, or else all, with their distances where those are known.
+func (c *coder) allPairs(f *data.Frame) ([]baseline.Edge, error) {
+	people := c.bodies[f]
+	var edges []baseline.Edge
+	add := func(i, j int, distance float64) {
+		if math.IsNaN(distance) && c.located {
+			distance = people[i].distance(&people[j])
+		}
+		edges = append(edges, baseline.Edge{I: i, J: j, Length: distance})
+	}
+	for _, pair := range f.Pairs {
+		add(pair.I, pair.J, pair.Distance)
+	}
+	if f.Listed {
+		return edges, nil
+	}
+	if len(f.Nodes) > MaxCrowd {
+		return nil, fmt.Errorf("it has %d nodes; unless the pairs are listed, the limit for graph %s is %d", len(f.Nodes), c.Graph, MaxCrowd)
+	}
+	edges = make([]baseline.Edge, 0, len(f.Nodes)*(len(f.Nodes)-1)/2)
+	for j := range f.Nodes {
+		for i := range j {
+			add(i, j, math.NaN())
+		}
+	}
+	return edges, nil
+}
+
+// pairs returns those that the graph, which is not a lattice, gives the frame.
+func (c *coder) pairs(f *data.Frame) ([]data.Pair, error) {
+	edges, err := c.allPairs(f)
+	keep := slices.Repeat([]bool{true}, len(edges))
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Graph == Tree:
+		if slices.ContainsFunc(edges, func(e baseline.Edge) bool { return math.IsNaN(e.Length) }) {
+			return nil, errors.New("graph tree needs boxes, positions or the distance of each pair")
+		}
+		keep = baseline.Spanning(len(f.Nodes), edges)
+	case c.Graph.Unknown() && c.located && !f.Listed && len(f.Nodes) > c.Neighbours+1:
+		keep = nearest(len(f.Nodes), edges, c.Neighbours)
+	}
+	var pairs []data.Pair
+	for e, edge := range edges {
+		pair := data.Pair{I: edge.I, J: edge.J}
+		if f.Listed {
+			pair = f.Pairs[e]
+		}
+		if pair.Distance = edge.Length; keep[e] || pair.Fixed {
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs, nil
+}
+
+// nearest marks the edges that are among the count shortest at either end.
+func nearest(nodes int, edges []baseline.Edge, count int) []bool {
+	shortest := make([][]int, nodes)
+	for e, edge := range edges {
+		for _, i := range [2]int{edge.I, edge.J} {
+			list := shortest[i]
+			if len(list) < count || edge.Length < edges[list[count-1]].Length {
+				at, _ := slices.BinarySearchFunc(list, edge.Length, func(f int, length float64) int { return cmp.Compare(edges[f].Length, length) })
+				shortest[i] = slices.Insert(list, at, e)[:min(len(list)+1, count)]
+			}
+		}
+	}
+	keep := make([]bool, len(edges))
+	for _, list := range shortest {
+		for _, e := range list {
+			keep[e] = true
+		}
+	}
+	return keep
+}
+
+// Distances returns the distance of each pair of each frame that might be an edge of an unknown graph.
+func (e *Encoder) Distances(set *data.Set, frames []*data.Frame) ([][]baseline.Edge, error) {
+	c, err := e.bind(set)
+	if err != nil {
+		return nil, err
+	}
+	all := make([][]baseline.Edge, len(frames))
+	for k, f := range frames {
+		pairs, err := c.pairs(f)
+		if err != nil {
+			return nil, err
+		}
+		for _, pair := range pairs {
+			all[k] = append(all[k], baseline.Edge{I: pair.I, J: pair.J, Length: pair.Distance})
+		}
+	}
+	return all, nil
+}

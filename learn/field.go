@@ -1,0 +1,249 @@
+package learn
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mrfopt/mrf"
+)
+
+// MaxCosts limits the costs in the problems of a training set, or of one sample in prediction.
+const MaxCosts = 500_000_000
+
+// field is the problem of a sample, whose costs can be set again for other weights.
+// Its pairs are the sample's and then the scene's, and its factors are the cliques.
+type field struct {
+	*mrf.Problem
+	sample *Sample
+	shape  Shape
+	layout layout
+	// owners lists the pairs that are the first to use their table.
+	owners []int32
+	link   *mrf.Table
+	row    []float64
+	costs  int
+}
+
+// identity is equal for vectors that share their memory.
+type identity struct {
+	index  *int32
+	value  *float64
+	length int
+}
+
+func (v Vector) identity() (id identity) {
+	if id.length = len(v.Value); id.length > 0 {
+		id.value = &v.Value[0]
+	}
+	if len(v.Index) > 0 {
+		id.index = &v.Index[0]
+	}
+	return id
+}
+
+func newField(shape Shape, s *Sample) (*field, error) {
+	f := &field{Problem: &mrf.Problem{ID: s.ID, MaxDegree: []int{shape.MaxDegree}}, sample: s, shape: shape, layout: shape.layout()}
+	err := shape.check(s)
+	if err == nil {
+		err = f.allocate()
+	}
+	if err == nil {
+		err = f.Validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sample %s: %w", s.ID, err)
+	}
+	return f, nil
+}
+
+func (f *field) allocate() error {
+	s, c := f.sample, f.shape.Labels
+	shared := map[[2]identity]*mrf.Table{}
+	f.Pairs = make([]mrf.Pair, len(s.Pairs))
+	for e, pair := range s.Pairs {
+		key := [2]identity{pair.Features.identity(), pair.Reverse.identity()}
+		table := shared[key]
+		if table == nil || pair.Optional {
+			table, f.owners = &mrf.Table{Rows: c, Cols: c}, append(f.owners, int32(e))
+		}
+		if !pair.Optional {
+			shared[key] = table
+		}
+		f.Pairs[e] = mrf.Pair{I: pair.I, J: pair.J, Cost: table.Times(1), Fixed: !pair.Optional}
+	}
+	f.costs = (len(s.Nodes)+len(s.Cliques))*c + len(f.owners)*c*c + f.shape.SceneLabels*(c+1)
+	if f.costs > MaxCosts {
+		return fmt.Errorf("its problem has %d costs; the limit is %d", f.costs, MaxCosts)
+	}
+	store := make([]float64, f.costs)
+	take := func(n int) (part []float64) {
+		part, store = store[:n:n], store[n:]
+		return part
+	}
+	for range s.Nodes {
+		f.Unary = append(f.Unary, take(c))
+	}
+	for _, e := range f.owners {
+		f.Pairs[e].Cost.Table.Cost = take(c * c)
+	}
+	for _, clique := range s.Cliques {
+		f.Factors = append(f.Factors, mrf.Factor{Scope: clique.Nodes, Potts: &mrf.Potts{Uniform: take(c)}})
+	}
+	if scenes := f.shape.SceneLabels; scenes > 0 {
+		f.Unary, f.link = append(f.Unary, take(scenes)), &mrf.Table{Name: "scene", Rows: scenes, Cols: c, Cost: take(scenes * c)}
+		for i := range s.Nodes {
+			f.Pairs = append(f.Pairs, mrf.Pair{I: len(s.Nodes), J: i, Cost: f.link.Times(1), Fixed: true})
+		}
+	}
+	if len(s.Pairs) > 0 {
+		f.row = make([]float64, f.layout[pairBlock].width)
+	} else if len(s.Cliques) > 0 {
+		f.row = make([]float64, c+1)
+	}
+	return nil
+}
+
+// fill sets every cost from the weights.
+func (f *field) fill(weights []float64) {
+	s, l, c := f.sample, &f.layout, f.shape.Labels
+	for i, node := range s.Nodes {
+		l[nodeBlock].combine(f.Unary[i], weights, node.Features)
+	}
+	for _, e := range f.owners {
+		f.fillTable(f.Pairs[e].Cost.Table.Cost, &s.Pairs[e], weights)
+	}
+	for q, clique := range s.Cliques {
+		l[cliqueBlock].combine(f.row[:c+1], weights, clique.Features)
+		copy(f.Factors[q].Potts.Uniform, f.row)
+		f.Factors[q].Potts.Mixed = f.row[c]
+	}
+	if f.link != nil {
+		l[sceneBlock].combine(f.Unary[len(s.Nodes)], weights, s.Scene.Features)
+		l[linkBlock].combine(f.link.Cost, weights, unit)
+	}
+}
+
+func (f *field) fillTable(table []float64, pair *Pair, weights []float64) {
+	c := f.shape.Labels
+	f.layout[pairBlock].combine(f.row, weights, pair.Features)
+	copy(table, f.row)
+	agree, always := f.row[c*c], f.row[c*c+1]
+	if len(pair.Reverse.Value) > 0 {
+		f.layout[pairBlock].combine(f.row, weights, pair.Reverse)
+		for a := range c {
+			for b, cost := range f.row[a*c:][:c] {
+				table[b*c+a] += cost
+			}
+		}
+		agree, always = agree+f.row[c*c], always+f.row[c*c+1]
+	}
+	if pair.Optional {
+		always += weights[f.layout[biasBlock].start]
+	}
+	floats.AddConst(always, table)
+	for a := range c {
+		table[a*c+a] += agree
+	}
+}
+
+// node returns node i of the problem, which may be the scene.
+func (f *field) node(i int) *Node {
+	if i == len(f.sample.Nodes) {
+		return &f.sample.Scene
+	}
+	return &f.sample.Nodes[i]
+}
+
+// vectors yields each feature vector of the sample with its block.
+func (f *field) vectors(yield func(int, Vector) bool) {
+	s, going := f.sample, true
+	emit := func(block int, v Vector) { going = going && yield(block, v) }
+	for _, node := range s.Nodes {
+		emit(nodeBlock, node.Features)
+	}
+	for _, pair := range s.Pairs {
+		emit(pairBlock, pair.Features)
+		emit(pairBlock, pair.Reverse)
+		if pair.Optional {
+			emit(biasBlock, unit)
+		}
+	}
+	for _, clique := range s.Cliques {
+		emit(cliqueBlock, clique.Features)
+	}
+	if f.link != nil {
+		emit(sceneBlock, s.Scene.Features)
+		emit(linkBlock, unit)
+	}
+}
+
+// mark is a multiple of one cost of a field: a node's label, a pair's entry, or a clique's uniform label, for which
+// the label count stands for mixed. A sum of marks is linear in the weights.
+type mark struct {
+	// part numbers the nodes, then the pairs, then the factors.
+	part, entry int
+	amount      float64
+}
+
+// entry returns the entry of term t under the labels.
+func (f *field) entry(t int, labels []int) int {
+	if t < len(f.Pairs) {
+		return labels[f.Pairs[t].I]*f.shape.Labels + labels[f.Pairs[t].J]
+	}
+	scope := f.Factors[t-len(f.Pairs)].Scope
+	for _, i := range scope {
+		if labels[i] != labels[scope[0]] {
+			return f.shape.Labels
+		}
+	}
+	return labels[scope[0]]
+}
+
+// differentiate adds the mark's derivative by the weights to gradient.
+func (f *field) differentiate(m mark, gradient []float64) {
+	s, c := f.sample, f.shape.Labels
+	add := func(block int, features Vector, column int) {
+		b := f.layout[block]
+		for k, value := range features.All {
+			gradient[b.start+k*b.width+column] += m.amount * value
+		}
+	}
+	switch t := m.part - len(f.Unary); {
+	case m.part < len(s.Nodes):
+		add(nodeBlock, s.Nodes[m.part].Features, m.entry)
+	case t < 0:
+		add(sceneBlock, s.Scene.Features, m.entry)
+	case t >= len(f.Pairs):
+		add(cliqueBlock, s.Cliques[t-len(f.Pairs)].Features, m.entry)
+	case t >= len(s.Pairs):
+		add(linkBlock, unit, m.entry)
+	default:
+		pair, a, b := &s.Pairs[t], m.entry/c, m.entry%c
+		add(pairBlock, pair.Features, m.entry)
+		add(pairBlock, pair.Reverse, b*c+a)
+		for _, features := range [2]Vector{pair.Features, pair.Reverse} {
+			if a == b {
+				add(pairBlock, features, c*c)
+			}
+			if pair.Optional { // on a fixed pair it is a constant
+				add(pairBlock, features, c*c+1)
+			}
+		}
+		if pair.Optional {
+			add(biasBlock, unit, 0)
+		}
+	}
+}
+
+// only returns the costs of a node that must take the label.
+func only(labels, label int) []float64 {
+	costs := make([]float64, labels)
+	for a := range costs {
+		if a != label {
+			costs[a] = math.Inf(1)
+		}
+	}
+	return costs
+}

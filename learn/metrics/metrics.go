@@ -1,0 +1,108 @@
+// Package metrics scores predicted labels and graphs. Every score is a fraction, and is 0 where it is undefined.
+package metrics
+
+import "slices"
+
+// Scores is a precision and a recall, with their harmonic mean.
+type Scores struct {
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+	F1        float64 `json:"f1"`
+}
+
+func ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}
+
+func newScores(precision, recall float64) Scores {
+	return Scores{precision, recall, ratio(2*precision*recall, precision+recall)}
+}
+
+// Counts is the numbers of things that were predicted, that are true, and that are both.
+type Counts struct{ Predicted, True, Both int }
+
+// Scores returns the scores of the counts.
+func (c Counts) Scores() Scores {
+	return newScores(ratio(float64(c.Both), float64(c.Predicted)), ratio(float64(c.Both), float64(c.True)))
+}
+
+// Confusion counts each pair of a true and a predicted label.
+type Confusion struct {
+	names  []string
+	index  map[string]int
+	counts map[[2]int]int
+}
+
+// NewConfusion returns an empty count, whose first classes are the given ones.
+func NewConfusion(names []string) *Confusion {
+	c := &Confusion{index: map[string]int{}, counts: map[[2]int]int{}}
+	for _, name := range names {
+		c.class(name)
+	}
+	return c
+}
+
+func (c *Confusion) class(name string) int {
+	if _, known := c.index[name]; !known {
+		c.index[name], c.names = len(c.names), append(c.names, name)
+	}
+	return c.index[name]
+}
+
+// Classes returns the number of classes met so far.
+func (c *Confusion) Classes() int { return len(c.names) }
+
+// Add counts one prediction.
+func (c *Confusion) Add(truth, predicted string) {
+	c.counts[[2]int{c.class(truth), c.class(predicted)}]++
+}
+
+// Labels is the score sheet of a labelling.
+type Labels struct {
+	Count    int     `json:"count"`
+	Accuracy float64 `json:"accuracy"`
+	// Precision and Recall are means over the classes that occur in the truth, and F1 is the harmonic mean of those two,
+	// as in Table 2 of Wang et al.
+	Scores
+	Classes []Class `json:"classes"`
+	// Confusion has a row for each true class and a column for each predicted one, in the order of Classes.
+	Confusion [][]int `json:"confusion"`
+}
+
+// Class is the scores of one label. Its accuracy is its recall.
+type Class struct {
+	Label    string  `json:"label"`
+	Count    int     `json:"count"`
+	Accuracy float64 `json:"accuracy"`
+	Scores
+}
+
+// Labels returns the scores, or nil if nothing was counted.
+func (c *Confusion) Labels() *Labels {
+	if len(c.counts) == 0 {
+		return nil
+	}
+	sheet, counts := &Labels{Confusion: make([][]int, len(c.names))}, make([]Counts, len(c.names))
+	for a := range sheet.Confusion {
+		sheet.Confusion[a] = slices.Repeat([]int{0}, len(c.names))
+	}
+	for cell, count := range c.counts {
+		sheet.Confusion[cell[0]][cell[1]] = count
+		counts[cell[0]].True += count
+		counts[cell[1]].Predicted += count
+	}
+	var right, precision, recall, classes float64
+	for a, count := range counts {
+		count.Both = sheet.Confusion[a][a]
+		scores := count.Scores()
+		sheet.Classes = append(sheet.Classes, Class{c.names[a], count.True, scores.Recall, scores})
+		if sheet.Count += count.True; count.True > 0 {
+			right, precision, recall, classes = right+float64(count.Both), precision+scores.Precision, recall+scores.Recall, classes+1
+		}
+	}
+	sheet.Accuracy, sheet.Scores = right/float64(sheet.Count), newScores(precision/classes, recall/classes)
+	return sheet
+}

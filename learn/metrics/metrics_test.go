@@ -1,0 +1,41 @@
+package metrics_test
+
+import (
+	"math"
+	"reflect"
+	"testing"
+
+	"mrfopt/learn/metrics"
+)
+
+func TestLabels(t *testing.T) {
+	c := metrics.NewConfusion([]string{"a", "b", "unused"})
+	if c.Labels() != nil {
+		t.Error("an empty count has scores")
+	}
+	for _, pair := range [][2]string{{"a", "a"}, {"a", "a"}, {"a", "b"}, {"b", "b"}, {"new", "a"}} {
+		c.Add(pair[0], pair[1])
+	}
+	got := c.Labels()
+	precision, recall := (2.0/3+0.5+0)/3, (2.0/3+1+0)/3
+	if want := [][]int{{2, 1, 0, 0}, {0, 1, 0, 0}, {0, 0, 0, 0}, {1, 0, 0, 0}}; !reflect.DeepEqual(got.Confusion, want) {
+		t.Errorf("the matrix is %v", got.Confusion)
+	}
+	for _, values := range [][2]float64{
+		{got.Accuracy, 0.6}, {got.Precision, precision}, {got.Recall, recall},
+		{got.F1, 2 * precision * recall / (precision + recall)}, {got.Classes[1].F1, 2.0 / 3},
+	} {
+		if math.Abs(values[0]-values[1]) > 1e-12 {
+			t.Errorf("got %v, want %v in %+v", values[0], values[1], got)
+		}
+	}
+}
+
+func TestGraphs(t *testing.T) {
+	var g metrics.Graphs
+	// A path finds the triangle, one couple gains a stranger, and another is missed.
+	g.Add(8, [][2]int{{0, 1}, {0, 2}, {1, 2}, {3, 4}, {6, 7}}, [][2]int{{2, 1}, {0, 1}, {3, 4}, {4, 5}})
+	if want := (metrics.Graphs{Edges: metrics.Counts{Predicted: 4, True: 5, Both: 3}, Groups: metrics.Counts{Predicted: 2, True: 3, Both: 1}}); g != want {
+		t.Errorf("got %+v", g)
+	}
+}

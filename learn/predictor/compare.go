@@ -1,0 +1,146 @@
+package predictor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mrfopt/infer"
+	"mrfopt/infer/baseline"
+	"mrfopt/learn/data"
+	"mrfopt/learn/features"
+	"mrfopt/learn/metrics"
+)
+
+// Comparison sets a predictor with an unknown graph beside the baselines of Wang et al., trained by the same recipe.
+type Comparison struct {
+	Set         *data.Set
+	Train, Test []*data.Frame
+	Recipe      Recipe
+	// Methods are tried on the predictor. If it is nil, all that take an unknown graph are.
+	Methods []infer.Method
+	// Begin, if not nil, is told the name of each row as work on it starts.
+	Begin func(name string)
+}
+
+// Row is one line of a comparison. It has a report, or the reason why not.
+type Row struct {
+	Name string `json:"name"`
+	*Report
+	Error string `json:"error,omitempty"`
+}
+
+// Run returns the rows for the fixed graphs, for a threshold on distance if groups are known, and for each method.
+// Energies can be compared only among the methods, which share their weights.
+func (c Comparison) Run(ctx context.Context, p *Predictor) ([]Row, error) {
+	if !p.Encoder.Graph.Unknown() {
+		return nil, fmt.Errorf("a comparison needs graph latent or observed, not %s", p.Encoder.Graph)
+	}
+	var rows []Row
+	add := func(name string, score func() (*Report, error)) {
+		if ctx.Err() != nil {
+			return
+		}
+		if c.Begin != nil {
+			c.Begin(name)
+		}
+		switch report, err := score(); {
+		case err == nil:
+			rows = append(rows, Row{Name: name, Report: report})
+		case errors.Is(err, errInapplicable) || c.Methods == nil && errors.Is(err, infer.ErrOptionalPairs):
+		default:
+			rows = append(rows, Row{Name: name, Error: err.Error()})
+		}
+	}
+	scene := p.Encoder.Scene
+	add("no edges", func() (*Report, error) { return c.fixed(ctx, p, features.None, false) })
+	if scene {
+		add("scene only", func() (*Report, error) { return c.fixed(ctx, p, features.None, true) })
+	}
+	add("spanning tree", func() (*Report, error) { return c.fixed(ctx, p, features.Tree, scene) })
+	add("full graph", func() (*Report, error) { return c.fixed(ctx, p, features.Full, scene) })
+	add("distance threshold", func() (*Report, error) { return c.threshold(p) })
+	methods := c.Methods
+	if methods == nil {
+		methods = infer.Methods()
+	}
+	for _, method := range methods {
+		add(string(method), func() (*Report, error) { return c.score(ctx, p, method) })
+	}
+	return rows, ctx.Err()
+}
+
+var errInapplicable = errors.New("the baseline does not apply")
+
+func (c Comparison) score(ctx context.Context, p *Predictor, method infer.Method) (*Report, error) {
+	settings := c.Recipe.Settings.Inference
+	settings.Method = method
+	answers, err := p.Predict(ctx, c.Set, c.Test, settings, nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.Score(answers)
+}
+
+func (c Comparison) fixed(ctx context.Context, p *Predictor, graph features.Graph, scene bool) (*Report, error) {
+	if len(p.Encoder.Labels) < 2 {
+		return nil, errInapplicable
+	}
+	recipe, set := c.Recipe, *c.Set
+	recipe.Options.Graph, recipe.Options.Scene, recipe.Options.Window = graph, scene, 0
+	set.Columns.Scene = "" // or else it would imply a scene
+	trained, err := Fit(ctx, &set, c.Train, recipe)
+	if err != nil {
+		return nil, err
+	}
+	return c.score(ctx, trained, infer.Auto)
+}
+
+// threshold joins all candidate pairs within a distance, which is chosen for the best group F1 in training.
+func (c Comparison) threshold(p *Predictor) (*Report, error) {
+	const trials = 60
+	train, test := observedFrames(c.Train), observedFrames(c.Test)
+	known, err := p.Encoder.Distances(c.Set, train)
+	held, other := p.Encoder.Distances(c.Set, test)
+	if err = cmp.Or(err, other); err != nil {
+		return nil, fmt.Errorf("distances: %w", err)
+	}
+	var lengths []float64
+	for _, edge := range slices.Concat(known...) {
+		lengths = append(lengths, edge.Length)
+	}
+	if slices.Sort(lengths); len(test) == 0 || len(lengths) == 0 || math.IsNaN(lengths[0]) {
+		return nil, errInapplicable
+	}
+	best, bestScore := 0.0, -1.0
+	for trial := range trials {
+		share := float64(trial+1) / trials
+		limit := lengths[int(share*share*float64(len(lengths)-1))]
+		if score := within(limit, train, known).Groups.Scores().F1; score > bestScore {
+			best, bestScore = limit, score
+		}
+	}
+	report := &Report{Frames: len(test), Threshold: best}
+	report.setGraphs(within(best, test, held))
+	return report, nil
+}
+
+func observedFrames(frames []*data.Frame) []*data.Frame {
+	return slices.DeleteFunc(slices.Clone(frames), func(f *data.Frame) bool { return !f.Observed() })
+}
+
+func within(limit float64, frames []*data.Frame, pairs [][]baseline.Edge) (graphs metrics.Graphs) {
+	for k, f := range frames {
+		var edges [][2]int
+		for _, pair := range pairs[k] {
+			if pair.Length <= limit {
+				edges = append(edges, [2]int{pair.I, pair.J})
+			}
+		}
+		graphs.Add(len(f.Nodes), f.Edges(), edges)
+	}
+	return graphs
+}

@@ -1,0 +1,109 @@
+package predictor_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"mrfopt/infer"
+	"mrfopt/internal/files"
+	"mrfopt/learn/predictor"
+)
+
+func fixture(t testing.TB, name string) string {
+	packed, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := io.ReadAll(files.NewText(bytes.NewReader(packed)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func predict(t *testing.T, p *predictor.Predictor, table string) ([]predictor.Answer, error) {
+	set := p.NewSet()
+	if err := set.Read(strings.NewReader(table), "people.csv"); err != nil {
+		return nil, err
+	}
+	return p.Predict(t.Context(), set, set.Frames, infer.Settings{}, nil)
+}
+
+// The fixture uses every built-in measure. It is never regenerated: stored models must keep their meaning.
+func TestVersion1ModelsKeepTheirAnswers(t *testing.T) {
+	p, err := predictor.Read(strings.NewReader(fixture(t, "version-1.json.gz")), "model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	answers, err := predict(t, p, fixture(t, "people.csv"))
+	if err != nil || len(answers) != 4 {
+		t.Fatalf("%d answers, and the error %v", len(answers), err)
+	}
+	stored := json.NewDecoder(strings.NewReader(fixture(t, "version-1.answers.jsonl")))
+	for _, got := range answers {
+		var want struct {
+			Labels []string
+			Scene  string
+			Edges  [][2]int
+			Energy float64
+		}
+		if err := stored.Decode(&want); err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual([]any{got.Names, got.SceneName, got.Edges}, []any{want.Labels, want.Scene, want.Edges}) || math.Abs(got.Energy-want.Energy) > 1e-9 {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+	var text bytes.Buffer
+	if err := p.Write(&text); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := predictor.Read(&text, "copy"); err != nil || !reflect.DeepEqual(again, p) {
+		t.Errorf("writing and reading changes the model: %v", err)
+	}
+}
+
+func TestDamagedModelsAreRefused(t *testing.T) {
+	model := fixture(t, "version-1.json.gz")
+	swap := func(from, to string) string { return strings.Replace(model, from, to, 1) }
+	for want, text := range map[string]string{
+		"is damaged":        model[:len(model)/2],
+		"not a model":       `{"unary": [[0]]}`,
+		"update mrfopt":     swap(`"version":1`, `"version":2`),
+		"lacks its encoder": swap(`"encoder"`, `"other"`),
+		"do not fit":        swap(`["queue",`, `[`),
+		"its shape needs":   swap(`"weights":[`, `"weights":[0,`),
+		`"hue" is unknown`:  swap(`"aspect"`, `"hue"`),
+	} {
+		if _, err := predictor.Read(strings.NewReader(text), "m"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+// FuzzReadAndPredict checks that whatever opens can be used without a panic.
+func FuzzReadAndPredict(f *testing.F) {
+	f.Add(`{"format":"mrfopt-model","version":1,"input":"table","columns":{"position":["x","y"],"features":["f"]},
+		"encoder":{"graph":"latent","max_degree":1,"neighbours":1,"labels":["a"],"nodes":[{"name":"f","kind":"dense","scale":1}],
+		"pair_measures":[{"name":"distance","knots":[0,1]}]},
+		"model":{"labels":1,"node_features":2,"pair_features":3,"clique_features":1,"max_degree":1,"weights":[1,2,-3,4,5,6,7,8,-9,1,2,3,4,5]}}`,
+		"frame,x,y,f,group,label\n1,0,0,1,1,a\n1,1,0,2,1,b\n1,2,2,,,\n")
+	f.Fuzz(func(t *testing.T, model, table string) {
+		p, err := predictor.Read(strings.NewReader(model), "m")
+		if err != nil {
+			return
+		}
+		if answers, err := predict(t, p, table); err == nil {
+			_, _ = p.Score(answers)
+			if err := p.WriteTable(io.Discard, answers, ','); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

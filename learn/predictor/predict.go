@@ -1,0 +1,117 @@
+package predictor
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"mrfopt/infer"
+	"mrfopt/internal/parallel"
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+	"mrfopt/mrf"
+)
+
+// Answer is the prediction for a frame.
+type Answer struct {
+	Frame *data.Frame
+	learn.Prediction
+	// Names are the nodes' labels, and SceneName the scene's if the model has one.
+	Names     []string
+	SceneName string
+	// Edges are those that inference chose.
+	Edges [][2]int
+}
+
+// Predict returns an answer for each of the frames, which are some of the set's. It spreads them over settings.Workers,
+// and calls done, unless that is nil, from any of those after each frame.
+func (p *Predictor) Predict(ctx context.Context, set *data.Set, frames []*data.Frame, settings infer.Settings, done func()) ([]Answer, error) {
+	sampleOf, err := p.Encoder.Sampler(set)
+	if err != nil {
+		return nil, err
+	}
+	workers := cmp.Or(settings.Workers, runtime.GOMAXPROCS(0))
+	if len(frames) > 1 {
+		settings.Workers, settings.Progress = 1, nil
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	answers := make([]Answer, len(frames))
+	parallel.For(workers, len(frames), func(_, k int) {
+		if ctx.Err() != nil {
+			return
+		}
+		sample, err := sampleOf(frames[k])
+		if err == nil {
+			answers[k], err = p.answer(ctx, &sample, settings)
+		}
+		if answers[k].Frame = frames[k]; err != nil {
+			cancel(err)
+		} else if done != nil {
+			done()
+		}
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return answers, nil
+}
+
+func (p *Predictor) answer(ctx context.Context, sample *learn.Sample, settings infer.Settings) (Answer, error) {
+	prediction, err := p.Model.Predict(ctx, sample, settings)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Prediction: prediction, Edges: [][2]int{}}
+	for _, label := range prediction.Labels {
+		answer.Names = append(answer.Names, p.Encoder.Labels[label])
+	}
+	if prediction.Scene != learn.Ignored {
+		answer.SceneName = p.Encoder.SceneLabels[prediction.Scene]
+	}
+	for _, e := range prediction.Pairs {
+		answer.Edges = append(answer.Edges, [2]int{sample.Pairs[e].I, sample.Pairs[e].J})
+	}
+	return answer, nil
+}
+
+// Problems calls use with the inference problem of each frame in turn. A scene is its last node.
+func (p *Predictor) Problems(set *data.Set, frames []*data.Frame, use func(*mrf.Problem) error) error {
+	sampleOf, err := p.Encoder.Sampler(set)
+	if err != nil {
+		return err
+	}
+	for _, f := range frames {
+		sample, err := sampleOf(f)
+		if err != nil {
+			return err
+		}
+		problem, err := p.Model.Problem(&sample)
+		if err != nil {
+			return err
+		}
+		p.describe(problem, f)
+		if err := use(problem); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe adds the labels' names, unless the scene has others, and the nodes' places, which a scene lacks.
+func (p *Predictor) describe(problem *mrf.Problem, f *data.Frame) {
+	e := p.Encoder
+	if e.Labels[0] != "" && (len(e.SceneLabels) == 0 || slices.Equal(e.SceneLabels, e.Labels)) {
+		problem.Labels = e.Labels
+	}
+	for _, node := range f.Nodes {
+		switch {
+		case len(e.SceneLabels) > 0:
+		case len(p.Columns.Box) > 0:
+			problem.Boxes = append(problem.Boxes, [4]float64{node.X - node.Width/2, node.Y - node.Height/2, node.Width, node.Height})
+		case len(p.Columns.Position) > 0:
+			problem.Positions = append(problem.Positions, [2]float64{node.X, node.Y})
+		}
+	}
+}

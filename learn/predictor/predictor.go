@@ -1,0 +1,85 @@
+// Package predictor joins the steps from named data to named answers: it fits a model to frames, stores it in a file,
+// and predicts and scores with it.
+package predictor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+	"mrfopt/learn/features"
+)
+
+// Predictor is a trained model with all that is needed to use it on new data.
+type Predictor struct {
+	// Input and Columns are those of the training data.
+	Input   data.Format       `json:"input"`
+	Columns data.Columns      `json:"columns"`
+	Encoder *features.Encoder `json:"encoder"`
+	Model   *learn.Model      `json:"model"`
+}
+
+// Recipe says how to fit a predictor.
+type Recipe struct {
+	Options  features.Options
+	Settings learn.Settings
+	// Balanced makes every class weigh the same in the loss. ClassLoss then sets the loss of the classes that it names.
+	Balanced  bool
+	ClassLoss map[string]float64
+	// Drive, if not nil, runs the epochs in place of a plain loop, to show progress or keep checkpoints.
+	Drive func(context.Context, *learn.Training) error
+}
+
+// Fit trains on some frames of the set. Nothing is learned from the others.
+func Fit(ctx context.Context, set *data.Set, frames []*data.Frame, recipe Recipe) (*Predictor, error) {
+	encoder, err := features.Fit(set, frames, recipe.Options)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := encoder.Shape().Size(); err != nil {
+		return nil, err
+	}
+	samples, err := encoder.Samples(ctx, set, frames)
+	if err != nil {
+		return nil, err
+	}
+	if recipe.Settings.ClassLoss, err = recipe.classLoss(encoder.Labels, samples); err != nil {
+		return nil, err
+	}
+	training, err := learn.NewTraining(ctx, encoder.Shape(), samples, recipe.Settings)
+	if err == nil && recipe.Drive != nil {
+		err = recipe.Drive(ctx, training)
+	}
+	for err == nil && !training.Done() {
+		err = training.Epoch(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Predictor{set.Format, set.Columns, encoder, training.Model()}, nil
+}
+
+func (r Recipe) classLoss(labels []string, samples []learn.Sample) ([]float64, error) {
+	loss := slices.Repeat([]float64{1}, len(labels))
+	if r.Balanced {
+		loss = learn.BalancedLoss(len(labels), samples)
+	} else if r.Settings.ClassLoss != nil {
+		loss = slices.Clone(r.Settings.ClassLoss)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.ClassLoss)) {
+		a := slices.IndexFunc(labels, func(label string) bool { return data.Fold(label) == data.Fold(name) })
+		if a < 0 || a >= len(loss) {
+			return nil, fmt.Errorf("a loss is given for %q, but the labels are %.300s", name, fmt.Sprintf("%q", labels))
+		}
+		loss[a] = r.ClassLoss[name]
+	}
+	return loss, nil
+}
+
+// NewSet returns an empty set that reads files as the training data was read. They need not have labels.
+func (p *Predictor) NewSet() *data.Set {
+	return &data.Set{Columns: p.Columns, Format: p.Input, Unlabelled: true}
+}

@@ -1,0 +1,113 @@
+package predictor
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mrfopt/learn/metrics"
+)
+
+// WriteJSON writes a line for each answer.
+func WriteJSON(w io.Writer, answers []Answer) error {
+	encoder := json.NewEncoder(w)
+	for _, a := range answers {
+		if err := encoder.Encode(struct {
+			ID      string   `json:"id"`
+			Split   string   `json:"split,omitempty"`
+			Labels  []string `json:"labels"`
+			Scene   string   `json:"scene,omitempty"`
+			Edges   [][2]int `json:"edges"`
+			Energy  float64  `json:"energy"`
+			Optimal bool     `json:"optimal"`
+		}{a.Frame.ID(), a.Frame.Split, a.Names, a.SceneName, a.Edges, a.Energy, a.Optimal}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// seat is a node of an answer, with its place in the graph.
+type seat struct {
+	*Answer
+	node, group int
+	partners    []string
+}
+
+// name returns a node's track, or else its place in the frame.
+func (a *Answer) name(node int) string { return cmp.Or(a.Frame.Nodes[node].Track, strconv.Itoa(node)) }
+
+func seats(answers []Answer) (all []seat) {
+	for k := range answers {
+		a, first, groups := &answers[k], len(all), 0
+		for i, root := range metrics.Components(len(a.Names), a.Edges) {
+			if all = append(all, seat{Answer: a, node: i}); root == i {
+				groups++
+				all[first+i].group = groups
+			}
+			all[first+i].group = all[first+root].group
+		}
+		for _, edge := range a.Edges {
+			for end, i := range edge {
+				all[first+i].partners = append(all[first+i].partners, a.name(edge[1-end]))
+			}
+		}
+	}
+	slices.SortFunc(all, func(x, y seat) int { return x.Frame.Nodes[x.node].Row - y.Frame.Nodes[y.node].Row })
+	return all
+}
+
+// WriteTable writes a row for each node, in the order of the input.
+func (p *Predictor) WriteTable(w io.Writer, answers []Answer, separator rune) error {
+	type column struct {
+		name string
+		cell func(seat) string
+	}
+	var columns []column
+	add := func(wanted bool, name string, cell func(seat) string) {
+		if wanted {
+			columns = append(columns, column{name, cell})
+		}
+	}
+	add(slices.ContainsFunc(answers, func(a Answer) bool { return a.Frame.Split != "" }), "split", func(s seat) string { return s.Frame.Split })
+	byColumns := len(p.Columns.Frame) > 0 && len(answers) > 0 && len(answers[0].Frame.Key) == len(p.Columns.Frame)
+	add(!byColumns, "frame", func(s seat) string { return s.Frame.ID() })
+	for k, name := range p.Columns.Frame {
+		add(byColumns, name, func(s seat) string { return s.Frame.Key[k] })
+	}
+	add(true, cmp.Or(p.Columns.Track, "node"), func(s seat) string { return s.name(s.node) })
+	add(len(p.Encoder.Labels) > 1, "predicted", func(s seat) string { return s.Names[s.node] })
+	add(len(p.Encoder.SceneLabels) > 0, "predicted_scene", func(s seat) string { return s.SceneName })
+	add(p.Encoder.Graph.Unknown(), "predicted_group", func(s seat) string { return strconv.Itoa(s.group) })
+	add(p.Encoder.Graph.Unknown(), "partners", func(s seat) string { return strings.Join(s.partners, " ") })
+
+	out, row := csv.NewWriter(w), make([]string, len(columns))
+	out.Comma = separator
+	write := func(cell func(column) string) {
+		for k, c := range columns {
+			row[k] = asText(cell(c))
+		}
+		_ = out.Write(row) // out.Error reports it
+	}
+	write(func(c column) string { return c.name })
+	for _, s := range seats(answers) {
+		write(func(c column) string { return c.cell(s) })
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// asText keeps a spreadsheet from running a cell as a formula.
+func asText(cell string) string {
+	if cell == "" || !strings.ContainsAny(cell[:1], "=+-@\t\r") {
+		return cell
+	}
+	if _, err := strconv.ParseFloat(cell, 64); err == nil && cell[1] <= '9' {
+		return cell
+	}
+	return "'" + cell
+}

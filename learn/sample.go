@@ -1,0 +1,144 @@
+// Package learn fits the costs of a Markov random field to labelled samples, by max-margin training.
+//
+// Costs are linear in the weights. With f, g and h the features of a node, a pair and a clique,
+//
+//	θ_i(a)    = Σ_k f_k · node[k][a]
+//	θ_ij(a,b) = Σ_k g_k · T_k(a,b) + Σ_k g'_k · T_k(b,a) + (the edge bias, if the pair is optional)
+//	T_k(a,b)  = table[k][a][b] + agree[k]·[a = b] + any[k]
+//
+// where g' is the pair's features as seen from j. A clique has a Pⁿ Potts cost, linear in h in the same way.
+// The weights agree and any add no new costs; they let evidence about one pair of labels inform the others.
+//
+// This package works on numbered features and labels. Package predictor goes from users' files to named answers.
+package learn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Ignored is the label of a node whose truth is unknown. It has no loss, and training infers its label.
+const Ignored = -1
+
+// MaxFeature bounds the size of a feature's value.
+const MaxFeature = 1e30
+
+// Vector is a list of features. If Index is nil it is dense; otherwise Value[k] is feature Index[k].
+type Vector struct {
+	Index []int32
+	Value []float64
+}
+
+// All yields the index and value of each feature that is not zero.
+func (v Vector) All(yield func(int, float64) bool) {
+	for k, value := range v.Value {
+		if v.Index != nil {
+			k = int(v.Index[k])
+		}
+		if value != 0 && !yield(k, value) {
+			return
+		}
+	}
+}
+
+// Add appends a feature to a sparse or empty vector.
+func (v *Vector) Add(index int, value float64) {
+	v.Index, v.Value = append(v.Index, int32(index)), append(v.Value, value)
+}
+
+// Sample is one graph, with its truth if it is for training.
+type Sample struct {
+	ID      string
+	Nodes   []Node
+	Pairs   []Pair
+	Cliques []Clique
+	// Scene is used if the model has scene labels. It is joined to every node, outside the degree limit.
+	Scene Node
+	// Observed says that Pair.Present gives the true edges. Otherwise they are latent.
+	Observed bool
+}
+
+// Node is something to be labelled.
+type Node struct {
+	Features Vector
+	Label    int
+}
+
+// Pair is an edge, or a candidate for one. Fixed pairs that share their vectors' memory share a table.
+type Pair struct {
+	I, J int
+	// Reverse, which may be empty, is the features with the ends exchanged. It makes the cost independent of their order.
+	Features, Reverse Vector
+	// Optional leaves it to inference whether the pair is an edge.
+	Optional bool
+	// Present marks a true edge. Where those pass the degree limit, the nearest count and the others have no loss.
+	Present bool
+	// Distance, which is not negative, also guides the first guess at latent edges.
+	Distance float64
+}
+
+// Clique is a set of nodes with a cost for each uniform labelling, and one for all others.
+type Clique struct {
+	Nodes    []int
+	Features Vector
+}
+
+// check reports the first way in which s does not fit the shape.
+func (shape Shape) check(s *Sample) error {
+	for i, node := range s.Nodes {
+		if err := checkNode(node, shape.Labels, shape.NodeFeatures); err != nil {
+			return fmt.Errorf("node %d: %w", i, err)
+		}
+	}
+	for e, pair := range s.Pairs {
+		err := errors.Join(checkVector(pair.Features, shape.PairFeatures), checkVector(pair.Reverse, shape.PairFeatures))
+		if min(pair.I, pair.J) < 0 || max(pair.I, pair.J) >= len(s.Nodes) {
+			err = fmt.Errorf("it joins %d and %d, but there are %d nodes", pair.I, pair.J, len(s.Nodes))
+		} else if !(pair.Distance >= 0) {
+			err = fmt.Errorf("its distance is %g", pair.Distance)
+		}
+		if err != nil {
+			return fmt.Errorf("pair %d: %w", e, err)
+		}
+	}
+	for q, clique := range s.Cliques {
+		err := checkVector(clique.Features, shape.CliqueFeatures)
+		for _, i := range clique.Nodes {
+			if i < 0 || i >= len(s.Nodes) {
+				err = fmt.Errorf("there is no node %d", i)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("clique %d: %w", q, err)
+		}
+	}
+	if shape.SceneLabels > 0 {
+		if err := checkNode(s.Scene, shape.SceneLabels, shape.SceneFeatures); err != nil {
+			return fmt.Errorf("scene: %w", err)
+		}
+	}
+	return nil
+}
+
+func checkNode(node Node, labels, features int) error {
+	if node.Label < Ignored || node.Label >= labels {
+		return fmt.Errorf("label %d is not among the %d labels", node.Label, labels)
+	}
+	return checkVector(node.Features, features)
+}
+
+func checkVector(v Vector, features int) error {
+	if v.Index != nil && len(v.Index) != len(v.Value) {
+		return fmt.Errorf("%d feature indices for %d values", len(v.Index), len(v.Value))
+	}
+	for k, value := range v.All {
+		if k < 0 || k >= features {
+			return fmt.Errorf("feature %d is not among the %d features", k, features)
+		}
+		if !(math.Abs(value) <= MaxFeature) {
+			return fmt.Errorf("feature %d is %g, not a number within ±%g", k, value, MaxFeature)
+		}
+	}
+	return nil
+}

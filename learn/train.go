@@ -1,0 +1,166 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mrfopt/internal/parallel"
+)
+
+// MaxEpochs ends a training whose objective does not settle.
+const MaxEpochs = 1000
+
+// Train fits a model of the shape to the samples.
+func Train(ctx context.Context, shape Shape, samples []Sample, settings Settings) (*Model, error) {
+	t, err := NewTraining(ctx, shape, samples, settings)
+	for err == nil && !t.Done() {
+		err = t.Epoch(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.Model(), nil
+}
+
+// Training is a run of Train that its caller drives, to show progress or to stop and resume.
+type Training struct {
+	shape    Shape
+	settings Settings
+	examples []*example
+	state    state
+	descent  *descent
+}
+
+// NewTraining checks the samples and prepares to train on them. They must not change while it is in use.
+func NewTraining(ctx context.Context, shape Shape, samples []Sample, settings Settings) (*Training, error) {
+	size, err := shape.Size()
+	switch err = cmp.Or(err, settings.Check()); {
+	case err != nil:
+		return nil, err
+	case len(samples) == 0:
+		return nil, errors.New("there are no samples to train on")
+	case settings.ClassLoss != nil && len(settings.ClassLoss) != shape.Labels:
+		return nil, fmt.Errorf("%d class losses for %d labels", len(settings.ClassLoss), shape.Labels)
+	}
+	t := &Training{shape: shape, settings: settings.withDefaults(len(samples)), examples: make([]*example, len(samples))}
+	t.state = newState(size, shape.layout()[blocks].firstRow, len(samples))
+	costs := 0
+	for k := range samples {
+		t.examples[k], err = newExample(ctx, shape, &samples[k], &t.settings, &t.state.Samples[k])
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if costs += t.examples[k].costs; costs > MaxCosts {
+			return nil, fmt.Errorf("the first %d samples have more than %d costs, which is the limit", k+1, MaxCosts)
+		}
+	}
+	t.descent = newDescent(&t.state, &t.settings, shape.layout(), t.examples)
+	return t, nil
+}
+
+// Epoch passes once over the samples. If ctx ends it returns that error, and a later call continues the pass.
+//
+// Latent edges follow the concave-convex procedure (Yu and Joachims, 2009): they are held for several epochs, and then
+// set to the best under the current weights.
+func (t *Training) Epoch(ctx context.Context) error {
+	const hold = 5
+	epoch := len(t.state.History)
+	order := rand.New(rand.NewPCG(t.settings.Seed, uint64(epoch))).Perm(len(t.examples))
+	for batch := range slices.Chunk(order[min(t.state.Step*t.settings.Batch, len(order)):], t.settings.Batch) {
+		if err := t.step(ctx, batch, epoch > 0 && epoch%hold == 0); err != nil {
+			return err
+		}
+	}
+	t.descent.endEpoch()
+	t.state.History, t.state.Loss = append(t.state.History, t.state.Loss+t.settings.penalty(t.state.Weights)), 0
+	return nil
+}
+
+// step visits a batch in parallel, and adds its subgradients in order. It happens wholly or not at all: the visits that
+// move prices come last, and are not interrupted.
+func (t *Training) step(ctx context.Context, batch []int, rewire bool) error {
+	losses, failures := make([]float64, len(batch)), make([]error, len(batch))
+	for _, stateful := range [2]bool{false, true} {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(batch, func(index int) bool { return t.examples[index].stateful() == stateful }) {
+			continue
+		}
+		if stateful {
+			ctx = context.WithoutCancel(ctx)
+		}
+		parallel.For(t.settings.Inference.Workers, len(batch), func(_, k int) {
+			if x := t.examples[batch[k]]; x.stateful() == stateful {
+				losses[k], failures[k] = x.visit(ctx, t.state.Weights, rewire)
+			}
+		})
+		if err := cmp.Or(failures...); err != nil {
+			return err
+		}
+	}
+	for k, index := range batch {
+		t.descent.add(index, t.examples[index])
+		t.state.Loss += losses[k]
+	}
+	t.descent.step()
+	return nil
+}
+
+// History returns the objective of each finished epoch, with each sample's loss as it was when visited.
+func (t *Training) History() []float64 { return slices.Clone(t.state.History) }
+
+// Done reports whether the epochs asked for are over or, if none were, whether the objective has settled: its mean over
+// the last fifth of the epochs is within a small share of that over the fifth before.
+func (t *Training) Done() bool {
+	const least, settled = 30, 0.02
+	history := t.state.History
+	if t.settings.Epochs > 0 || len(history) < least {
+		return len(history) >= cmp.Or(t.settings.Epochs, least)
+	}
+	n, window := len(history), len(history)/5
+	recent, earlier := floats.Sum(history[n-window:]), floats.Sum(history[n-2*window:n-window])
+	return n >= MaxEpochs || earlier-recent <= settled*recent
+}
+
+// Model returns the average of the weights so far. Under L1, those within a step of zero are zero.
+func (t *Training) Model() *Model {
+	m := &Model{Shape: t.shape, Weights: slices.Clone(t.state.Average)}
+	if t.settings.Regulariser == L1 {
+		t.descent.sparsify(m.Weights)
+	}
+	return m
+}
+
+// Objective returns Strength·R(w) plus the samples' hinge losses, where each minimum over answers is replaced by the
+// lower bound from settings.Inference. An exact method thus gives the true objective, and method DD that of its slaves.
+func Objective(ctx context.Context, m *Model, samples []Sample, settings Settings) (float64, error) {
+	if err := m.Validate(); err != nil {
+		return 0, err
+	}
+	settings.Trainer = Inference
+	t, err := NewTraining(ctx, m.Shape, samples, settings)
+	if err != nil {
+		return 0, err
+	}
+	total := t.settings.penalty(m.Weights)
+	for _, x := range t.examples {
+		x.oracle = func(ctx context.Context) (float64, error) {
+			found, err := solve(ctx, x.Problem, x.inference())
+			truth, invalid := x.Energy(x.Truth)
+			return truth - found.bound, cmp.Or(err, invalid)
+		}
+		loss, err := x.visit(ctx, m.Weights, true)
+		if err != nil {
+			return 0, err
+		}
+		total += loss
+	}
+	return total, nil
+}

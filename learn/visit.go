@@ -1,0 +1,219 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mrfopt/infer"
+	"mrfopt/mrf"
+)
+
+// example is a sample in training.
+type example struct {
+	*field
+	*memory
+	settings *Settings
+	// optional and ignored say whether the sample has such pairs and nodes.
+	optional, ignored bool
+	// weight multiplies the hinge loss, and divides the margins. It is the mean class loss of the nodes: wider margins
+	// alone would barely shift the boundary between a rare class and a common one.
+	weight float64
+	// oracle returns the hinge loss under the current costs, and leaves its subgradient in marks.
+	oracle func(ctx context.Context) (float64, error)
+	marks  []mark
+}
+
+// memory is what training keeps for one sample between visits.
+type memory struct {
+	// Truth is the sample's answer, with what is latent filled in.
+	Truth mrf.Solution
+	// Prices are the dual variables λ, and Disputes counts the steps taken on each node's.
+	Prices, Disputes []float64
+}
+
+func newExample(ctx context.Context, shape Shape, s *Sample, settings *Settings, kept *memory) (*example, error) {
+	f, err := newField(shape, s)
+	if err != nil {
+		return nil, err
+	}
+	x := &example{field: f, memory: kept, settings: settings, optional: slices.ContainsFunc(f.Pairs, isOptional)}
+	for i := range f.Unary {
+		x.Truth.Labels = append(x.Truth.Labels, max(f.node(i).Label, 0))
+		x.ignored = x.ignored || f.node(i).Label == Ignored
+	}
+	x.weight = meanLoss(s, settings.ClassLoss)
+	if x.oracle = x.infer; x.optional {
+		return x, x.guessEdges(ctx)
+	}
+	if settings.Trainer == Decomposition {
+		d, err := newDecomposed(x)
+		if err != nil {
+			return nil, err
+		}
+		x.oracle = d.step
+	}
+	return x, nil
+}
+
+func meanLoss(s *Sample, classLoss []float64) float64 {
+	sum, count := 0.0, 0.0
+	for _, node := range s.Nodes {
+		if node.Label != Ignored && classLoss != nil {
+			sum, count = sum+classLoss[node.Label], count+1
+		}
+	}
+	if sum == 0 {
+		return 1
+	}
+	return sum / count
+}
+
+// stateful reports whether a visit moves prices, so that its step must then be taken.
+func (x *example) stateful() bool { return len(x.Prices) > 0 }
+
+// inference returns the settings for one solve among many. A step needs no proof, and the search for one is long on
+// the nearly flat costs of early training, so Auto stands for Dual where the graph is unknown.
+func (x *example) inference() infer.Settings {
+	settings := x.settings.Inference
+	settings.Workers, settings.Progress = 1, nil
+	if x.optional && cmp.Or(settings.Method, infer.Auto) == infer.Auto {
+		settings.Method = infer.Dual
+	}
+	return settings
+}
+
+// guessEdges picks true edges within the degree limit, preferring the near. Latent edges start among nodes of equal
+// label: with none at the start, the weights of pairs would never move from zero.
+func (x *example) guessEdges(ctx context.Context) error {
+	p := &mrf.Problem{ID: x.ID, MaxDegree: x.MaxDegree, Unary: slices.Repeat([][]float64{{0}}, len(x.Unary))}
+	reward, farthest := &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{-1}}, 0.0
+	for _, pair := range x.sample.Pairs {
+		farthest = max(farthest, min(pair.Distance, MaxFeature))
+	}
+	for _, pair := range x.sample.Pairs {
+		weight, label := 0.0, x.sample.Nodes[pair.I].Label
+		alike := label != Ignored && label == x.sample.Nodes[pair.J].Label
+		if pair.Optional && (x.sample.Observed && pair.Present || !x.sample.Observed && alike) {
+			weight = 1 / (0.1 + min(pair.Distance, farthest)/max(farthest, 1/MaxFeature))
+		}
+		p.Pairs = append(p.Pairs, mrf.Pair{I: pair.I, J: pair.J, Cost: reward.Times(weight)})
+	}
+	found, err := solve(ctx, p, infer.Settings{Workers: 1})
+	x.Truth.Pairs = slices.DeleteFunc(found.Pairs, func(e int) bool { return p.Pairs[e].Cost.Weight == 0 })
+	return err
+}
+
+// complete sets the ignored labels, and the edges too if rewire is set, to the best that agree with the known labels.
+func (x *example) complete(ctx context.Context, rewire bool) error {
+	if rewire = rewire && x.optional && !x.sample.Observed; !rewire && !x.ignored {
+		return nil
+	}
+	known, settings := *x.Problem, x.inference()
+	known.Unary = slices.Clone(known.Unary)
+	for i, costs := range known.Unary {
+		if label := x.node(i).Label; label != Ignored {
+			known.Unary[i] = only(len(costs), label)
+		}
+	}
+	if !rewire {
+		known.Pairs, settings = nil, infer.Settings{Method: infer.TRWS, Workers: 1}
+		for e, pair := range x.Pairs {
+			if pair.Fixed = pair.Fixed || x.isTrue(e); pair.Fixed {
+				known.Pairs = append(known.Pairs, pair)
+			}
+		}
+	}
+	found, err := minimise(ctx, &known, x.link != nil, settings)
+	if err != nil {
+		return err
+	}
+	if x.Truth.Labels = found.Labels; rewire {
+		x.Truth.Pairs = found.Pairs
+	}
+	return nil
+}
+
+func (x *example) isTrue(e int) bool {
+	_, found := slices.BinarySearch(x.Truth.Pairs, e)
+	return found
+}
+
+// augment subtracts the loss from the costs, up to a constant.
+func (x *example) augment() {
+	for i, costs := range x.Unary {
+		truth, loss := x.node(i).Label, 1.0
+		if truth == Ignored {
+			continue
+		}
+		if x.settings.ClassLoss != nil && i < len(x.sample.Nodes) {
+			loss = x.settings.ClassLoss[truth] / x.weight
+		}
+		costs[truth] += loss
+	}
+	if !x.sample.Observed {
+		return
+	}
+	for e, pair := range x.sample.Pairs {
+		if table := x.Pairs[e].Cost.Table.Cost; pair.Optional && !pair.Present {
+			floats.AddConst(-x.settings.EdgeLoss/x.weight, table)
+		} else if x.isTrue(e) {
+			floats.AddConst(x.settings.EdgeLoss/x.weight, table)
+		}
+	}
+}
+
+// visit returns the sample's hinge loss under the weights, and leaves its subgradient in marks.
+func (x *example) visit(ctx context.Context, weights []float64, rewire bool) (float64, error) {
+	x.fill(weights)
+	if err := x.complete(ctx, rewire); err != nil {
+		return 0, err
+	}
+	x.augment()
+	x.marks = x.marks[:0]
+	loss, err := x.oracle(ctx)
+	for k := range x.marks {
+		x.marks[k].amount *= x.weight
+	}
+	return x.weight * loss, err
+}
+
+// infer is the oracle that runs an inference method. An answer worse than the truth gives no loss.
+func (x *example) infer(ctx context.Context) (float64, error) {
+	found, err := minimise(ctx, x.Problem, x.link != nil, x.inference())
+	if err != nil {
+		return 0, err
+	}
+	truth, err := x.Energy(x.Truth)
+	if err != nil || truth <= found.energy {
+		return 0, err
+	}
+	for i, label := range found.Labels {
+		x.contrast(i, x.Truth.Labels[i], label, 1)
+	}
+	for t := range len(x.Pairs) + len(x.Factors) {
+		if t >= len(x.Pairs) || x.Pairs[t].Fixed {
+			x.contrastTerm(t, found.Labels, 1)
+		}
+	}
+	for _, e := range x.Truth.Pairs {
+		x.marks = append(x.marks, mark{len(x.Unary) + e, x.entry(e, x.Truth.Labels), 1})
+	}
+	for _, e := range found.Pairs {
+		x.marks = append(x.marks, mark{len(x.Unary) + e, x.entry(e, found.Labels), -1})
+	}
+	return truth - found.energy, nil
+}
+
+// contrast marks the truth's entry of a part, less another.
+func (x *example) contrast(part, truth, other int, amount float64) {
+	if truth != other {
+		x.marks = append(x.marks, mark{part, truth, amount}, mark{part, other, -amount})
+	}
+}
+
+func (x *example) contrastTerm(t int, labels []int, amount float64) {
+	x.contrast(len(x.Unary)+t, x.entry(t, x.Truth.Labels), x.entry(t, labels), amount)
+}
