@@ -49,6 +49,7 @@ func generateCommand() *cobra.Command {
 	flags.IntVar(&f.count, "count", 1, "number of problems")
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`; .gz compresses")
 	completeWith(cmd, "family", families)
+	cmd.AddCommand(peopleCommand())
 	return cmd
 }
 

@@ -23,6 +23,9 @@ var commands = []func() *cobra.Command{
 	benchCommand,
 	exportCommand,
 	drawCommand,
+	trainCommand,
+	predictCommand,
+	evaluateCommand,
 	backendsCommand,
 }
 

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/internal/files"
+	"mrfopt/learn/predictor"
+	"mrfopt/mrf"
+	"mrfopt/mrf/mrfjson"
+)
+
+type predictFlags struct {
+	dataFlags
+	output, problems string
+	asJSON           bool
+}
+
+func predictCommand() *cobra.Command {
+	var f predictFlags
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATA...",
+		Short: "Predict labels and graphs with a trained model",
+		Long: `Predict the labels and the graph of each frame. The data has the form and the
+columns that the model was trained on, and needs no labels.
+
+The output is CSV with a row for each input row, or JSON with a line for each frame.`,
+		Example: `  mrfopt predict model.json people.csv -o predicted.csv
+  mrfopt predict model.json people.csv --json --problems frames.jsonl`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: f.run,
+	}
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to this `file`: .csv, .tsv or .jsonl; .gz compresses")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "write a line of JSON for each frame")
+	cmd.Flags().StringVar(&f.problems, "problems", "", "also write each frame's problem to this `file`, for solve")
+	f.add(cmd, "all")
+	return cmd
+}
+
+func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
+	if err := distinct(cmp.Or(f.output, standardStream), f.problems); err != nil {
+		return err
+	}
+	a, err := f.open(cmd, args, f.output, f.problems)
+	if err == nil && f.problems != "" {
+		err = writeOutput(cmd, f.problems, func(w io.Writer) error {
+			return a.Problems(a.set, a.frames, func(p *mrf.Problem) error { return cmp.Or(cmd.Context().Err(), mrfjson.Write(w, p)) })
+		})
+	}
+	if err != nil {
+		return err
+	}
+	answers, err := a.answers(cmd)
+	if err != nil {
+		return err
+	}
+	return writeOutput(cmd, f.output, func(w io.Writer) error {
+		switch ext := files.Ext(f.output); {
+		case f.asJSON || ext == ".json" || ext == ".jsonl":
+			return predictor.WriteJSON(w, answers)
+		case ext == ".tsv":
+			return a.WriteTable(w, answers, '\t')
+		}
+		return a.WriteTable(w, answers, ',')
+	})
+}

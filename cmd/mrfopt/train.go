@@ -1,0 +1,224 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mrfopt/infer"
+	"mrfopt/learn"
+	"mrfopt/learn/data"
+	"mrfopt/learn/features"
+	"mrfopt/learn/predictor"
+)
+
+type trainFlags struct {
+	dataFlags
+	columns                 data.Columns
+	recipe                  predictor.Recipe
+	output, loss, batch     string
+	sizedBox, test, methods []string
+	classLoss               map[string]string
+	resume, compare, asJSON bool
+}
+
+func trainCommand() *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:   "train DATA... -o MODEL",
+		Short: "Learn the costs from labelled data",
+		Long: `Learn a model by max-margin training. The data is a CSV or TSV table with a row
+for each person or node, an SVM-HMM file, or JSON graphs. The graphs are:
+
+  none      no pairs
+  chain     each row and the next (the default for SVM-HMM)
+  grid      cells at whole positions
+  tree      a minimum spanning tree over distances
+  full      every pair, or every listed pair (the default for JSON)
+  latent    found by inference, without known edges
+  observed  found by inference, and learned from known groups or edges`,
+		Example: `  mrfopt generate people -o people.csv
+  mrfopt train people.csv --frame clip,frame --track person --position x,y \
+    --pose pose --scores 'p_*' -o model.json
+  mrfopt train words.txt.gz --graph chain -o model.json`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write the model to this `file`; .gz compresses")
+	f.addColumns(flags)
+	f.addModel(flags)
+	f.addTraining(flags)
+	flags.BoolVar(&f.compare, "compare", false, "also train the fixed graphs, and score them and each method on the test data")
+	flags.StringSliceVar(&f.test, "test", nil, "for --compare: `files` of test data (default the split test)")
+	flags.StringSliceVar(&f.methods, "methods", nil, "for --compare: these `methods` only")
+	flags.BoolVar(&f.asJSON, "json", false, "for --compare: write a line of JSON for each row")
+	f.add(cmd, "train")
+	cmd.MarkFlagsOneRequired("output", "compare")
+	cmd.MarkFlagsMutuallyExclusive("box", "sized-box", "position")
+	completeWith(cmd, "graph", names(features.Graphs()))
+	return cmd
+}
+
+func (f *trainFlags) addColumns(flags *pflag.FlagSet) {
+	c := &f.columns
+	flags.StringSliceVar(&c.Frame, "frame", nil, "`columns` that name a frame, with the time last (default frame)")
+	flags.StringVar(&c.Label, "label", "", "`column` of labels (default label)")
+	flags.StringVar(&c.Split, "split", "", "`column` that says train or test (default split, if there is one)")
+	flags.StringVar(&c.Group, "group", "", "`column` of true groups (default group, if there is one)")
+	flags.StringSliceVar(&c.Features, "features", nil, "`columns` of numbers; patterns such as 'f*' work")
+	flags.StringSliceVar(&c.Scores, "scores", nil, "`columns` of a classifier's probabilities or logits; patterns work")
+	flags.StringSliceVar(&c.Categories, "categories", nil, "`columns` of names; r+g+b joins several into one")
+	flags.StringSliceVar(&c.Box, "box", nil, "`columns` of a box: left,top,right,bottom")
+	flags.StringSliceVar(&f.sizedBox, "sized-box", nil, "`columns` of a box: left,top,width,height")
+	flags.StringSliceVar(&c.Position, "position", nil, "`columns` of a position: x,y")
+	flags.StringSliceVar(&c.Velocity, "velocity", nil, "`columns` of a velocity (default from the tracks)")
+	flags.StringVar(&c.Track, "track", "", "`column` that identifies a person over time")
+	flags.StringVar(&c.Pose, "pose", "", "`column` of poses: 1 right, 2 front-right, ... 8 back-right")
+	flags.StringSliceVar(&c.Ignore, "ignore", nil, "`labels` to neither learn nor score")
+	flags.StringToStringVar(&c.Names, "names", nil, "rename labels: `1=walk,2=talk`")
+}
+
+func (f *trainFlags) addModel(flags *pflag.FlagSet) {
+	o := &f.recipe.Options
+	flags.StringVarP((*string)(&o.Graph), "graph", "g", "", "see above (default for a table: observed if it has groups, else latent)")
+	flags.IntVarP(&o.MaxDegree, "max-degree", "d", 0, "most edges at a node (default 2, or for observed the most in the data)")
+	flags.IntVar(&o.Neighbours, "neighbours", features.DefaultNeighbours, "candidate partners of a node in an unknown graph")
+	flags.BoolVar(&o.Scene, "scene", false, "add a label for the whole frame, its most common one, joined to every node")
+	flags.StringVar(&f.columns.Scene, "scene-label", "", "as --scene, with the label in this `column`")
+	flags.IntVar(&o.Window, "window", 0, "in a chain or grid, add the features of nodes within this many steps")
+	flags.BoolVar(&o.PairInputs, "pair-inputs", false, "give each pair the features of its two nodes")
+}
+
+func (f *trainFlags) addTraining(flags *pflag.FlagSet) {
+	s := &f.recipe.Settings
+	flags.StringVar(&f.loss, "loss", "hamming", "hamming, or balanced for classes of equal total weight")
+	flags.StringToStringVar(&f.classLoss, "class-loss", nil, "loss for missing a class: `walk=1,fall=5`")
+	flags.Float64Var(&s.EdgeLoss, "edge-loss", 1, "loss for a wrong or missing edge of an observed graph")
+	flags.StringVar((*string)(&s.Regulariser), "regulariser", string(learn.L2), "l2 or l1")
+	flags.Float64Var(&s.Strength, "strength", learn.DefaultStrength, "weight of the regulariser against the summed losses")
+	flags.StringVar((*string)(&s.Trainer), "trainer", string(learn.Decomposition), "on a fixed graph: dd, or inference to run --method at each step")
+	flags.IntVar(&s.Epochs, "epochs", 0, "passes over the data (default until the objective settles)")
+	flags.StringVar(&f.batch, "batch", "auto", "samples in a step: a number, auto or all")
+	flags.Uint64Var(&s.Seed, "seed", 0, "seed for the order of the samples")
+	flags.BoolVar(&f.resume, "resume", false, "continue from MODEL.checkpoint, if there is one")
+}
+
+// complete turns the flags into columns and a recipe, or a usage error.
+func (f *trainFlags) complete() (err error) {
+	s, o := &f.recipe.Settings, &f.recipe.Options
+	if s.Inference, err = f.settings(); err != nil {
+		return err
+	}
+	for _, word := range []*string{(*string)(&o.Graph), (*string)(&s.Regulariser), (*string)(&s.Trainer), &f.loss, &f.batch} {
+		*word = strings.ToLower(*word)
+	}
+	if f.sizedBox != nil {
+		f.columns.Box, f.columns.BoxSized = f.sizedBox, true
+	}
+	f.recipe.Balanced, f.recipe.ClassLoss = f.loss == "balanced", map[string]float64{}
+	for name, text := range f.classLoss {
+		if f.recipe.ClassLoss[name], err = strconv.ParseFloat(text, 64); err != nil {
+			return usage(fmt.Errorf("the loss of %s is %q, not a number", name, text))
+		}
+	}
+	for _, method := range f.methods {
+		if !slices.Contains(infer.Methods(), infer.Method(method)) {
+			return usage(fmt.Errorf("unknown method %q; the methods are %v", method, infer.Methods()))
+		}
+	}
+	var named bool
+	if s.Batch, named = map[string]int{"auto": 0, "all": learn.AllSamples}[f.batch]; !named {
+		s.Batch, err = strconv.Atoi(f.batch)
+	}
+	switch {
+	case err != nil:
+		err = errors.New("--batch takes a number, auto or all")
+	case f.loss != "hamming" && !f.recipe.Balanced:
+		err = fmt.Errorf("unknown loss %q; choose hamming or balanced", f.loss)
+	case s.Strength == 0 || s.EdgeLoss == 0:
+		err = errors.New("--strength and --edge-loss must be above 0")
+	case f.resume && !f.checkpoints():
+		err = errors.New("--resume needs -o with a file")
+	case !f.compare && (f.test != nil || f.methods != nil || f.asJSON):
+		err = errors.New("--test, --methods and --json need --compare")
+	case f.compare && (f.output == standardStream || o.Graph != "" && !o.Graph.Unknown()):
+		err = errors.New("--compare needs graph latent or observed, and standard output for its table")
+	}
+	return usage(cmp.Or(err, f.columns.Check(), o.Check(), s.Check()))
+}
+
+func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.complete(); err != nil {
+		return err
+	}
+	set := &data.Set{Columns: f.columns}
+	frames, err := f.load(cmd, set, paths, f.output)
+	if err != nil {
+		return err
+	}
+	comparison := predictor.Comparison{Set: set, Train: frames, Recipe: f.recipe}
+	if comparison.Test, err = f.testFrames(cmd, set, frames); err != nil {
+		return err
+	}
+	run := newTrainingRun(cmd)
+	if f.checkpoints() {
+		run.checkpoint, run.resume = f.output+".checkpoint", f.resume
+	}
+	f.recipe.Drive = run.drive
+	model, err := predictor.Fit(cmd.Context(), set, frames, f.recipe)
+	if err == nil && f.output != "" {
+		err = writeOutput(cmd, f.output, model.Write)
+	}
+	if err != nil {
+		return err
+	}
+	if run.finish(model, len(frames)); f.compare {
+		return f.runComparison(cmd, comparison, model)
+	}
+	return nil
+}
+
+// testFrames returns the frames on which --compare scores.
+func (f *trainFlags) testFrames(cmd *cobra.Command, set *data.Set, train []*data.Frame) ([]*data.Frame, error) {
+	switch {
+	case !f.compare:
+		return nil, nil
+	case f.test != nil:
+		return (&dataFlags{subset: "test"}).load(cmd, set, f.test, f.output)
+	}
+	test, err := data.Select(set.Frames, "test")
+	if err != nil || slices.Contains(train, test[0]) {
+		return nil, usage(errors.New("--compare needs data that is not trained on: a split named test, or --test FILE"))
+	}
+	return test, nil
+}
+
+func (f *trainFlags) runComparison(cmd *cobra.Command, comparison predictor.Comparison, model *predictor.Predictor) error {
+	line := newProgressLine(cmd.ErrOrStderr())
+	comparison.Begin = func(name string) { line.show("comparing: " + name) }
+	for _, method := range f.methods {
+		comparison.Methods = append(comparison.Methods, infer.Method(method))
+	}
+	rows, err := comparison.Run(cmd.Context(), model)
+	if line.clear(); err != nil {
+		return err
+	}
+	return writeOutput(cmd, "", func(w io.Writer) (err error) {
+		if !f.asJSON {
+			return printComparison(w, rows)
+		}
+		for _, row := range rows {
+			err = cmp.Or(err, json.NewEncoder(w).Encode(row))
+		}
+		return err
+	})
+}

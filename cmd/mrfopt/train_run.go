@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/internal/files"
+	"mrfopt/learn"
+	"mrfopt/learn/predictor"
+)
+
+// checkpointInterval is the least time between checkpoints, and between lines of progress in a log.
+const checkpointInterval = 10 * time.Second
+
+func (f *trainFlags) checkpoints() bool { return toFile(f.output) && !files.Special(f.output) }
+
+// trainingRun drives a training, showing its progress and keeping a checkpoint if it has a path for one.
+type trainingRun struct {
+	cmd        *cobra.Command
+	checkpoint string
+	resume     bool
+	began      time.Time
+	history    []float64
+}
+
+func newTrainingRun(cmd *cobra.Command) *trainingRun {
+	return &trainingRun{cmd: cmd, began: time.Now()}
+}
+
+func (r *trainingRun) drive(ctx context.Context, t *learn.Training) error {
+	if err := r.restore(t); err != nil {
+		return err
+	}
+	// The first checkpoint shows at once whether the folder can be written.
+	if err := r.save(t); err != nil {
+		return err
+	}
+	line, saved := newProgressLine(r.cmd.ErrOrStderr()), time.Now()
+	defer line.clear()
+	for r.history = t.History(); !t.Done(); {
+		if err := t.Epoch(ctx); err != nil {
+			return r.stopped(t, err)
+		}
+		r.history = t.History()
+		if line.show(r.state()); time.Since(saved) < checkpointInterval {
+			continue
+		}
+		if !line.visible() {
+			r.cmd.PrintErrln("mrfopt:", r.state())
+		}
+		if err := r.save(t); err != nil {
+			return err
+		}
+		saved = time.Now()
+	}
+	return nil
+}
+
+func (r *trainingRun) state() string {
+	epochs := len(r.history)
+	return fmt.Sprintf("epoch %d, objective %.6g, %s", epochs, r.history[epochs-1], timeText(time.Since(r.began)))
+}
+
+func (r *trainingRun) save(t *learn.Training) error {
+	if r.checkpoint == "" {
+		return nil
+	}
+	return files.Write(r.checkpoint, t.Save)
+}
+
+func (r *trainingRun) restore(t *learn.Training) error {
+	if !r.resume {
+		return nil
+	}
+	file, err := os.Open(r.checkpoint)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = errors.Join(t.Restore(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; to start again, leave out --resume", r.checkpoint, files.Cause(err))
+	}
+	r.cmd.PrintErrf("mrfopt: resuming after epoch %d\n", len(t.History()))
+	return nil
+}
+
+// stopped saves an interrupted training.
+func (r *trainingRun) stopped(t *learn.Training, cause error) error {
+	if r.checkpoint == "" || !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	if err := r.save(t); err != nil {
+		return err
+	}
+	return exitError{exitInterrupted, fmt.Errorf("interrupted; the same command with --resume continues from %s", r.checkpoint)}
+}
+
+// finish is called once the model is safely written.
+func (r *trainingRun) finish(model *predictor.Predictor, frames int) {
+	if r.checkpoint != "" {
+		_ = os.Remove(r.checkpoint) // one that is left does no harm
+	}
+	r.cmd.PrintErrf("mrfopt: trained %d weights on %d frames, with graph %s: %s\n", len(model.Model.Weights), frames, model.Encoder.Graph, r.state())
+}
