@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"mrfopt/backend"
@@ -13,7 +12,7 @@ import (
 
 // solveAuto is exact where an LP is at hand and small enough, and dual elsewhere. It reports itself as the one it was.
 func solveAuto(ctx context.Context, j *job) (outcome, error) {
-	if j.graphIsFixed() {
+	if fixedsolve.Accepts(j.problem) {
 		j.Method = Exact
 		return j.solveFixed(ctx), nil
 	}
@@ -25,7 +24,7 @@ func solveAuto(ctx context.Context, j *job) (outcome, error) {
 }
 
 func solveExact(ctx context.Context, j *job) (outcome, error) {
-	if j.graphIsFixed() {
+	if fixedsolve.Accepts(j.problem) {
 		return j.solveFixed(ctx), nil
 	}
 	return j.solveStars(ctx, starsolve.Options{Backend: j.optionalLP(), Prove: true})
@@ -33,10 +32,6 @@ func solveExact(ctx context.Context, j *job) (outcome, error) {
 
 func solveDual(ctx context.Context, j *job) (outcome, error) {
 	return j.solveStars(ctx, starsolve.Options{})
-}
-
-func (j *job) graphIsFixed() bool {
-	return !slices.ContainsFunc(j.problem.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed })
 }
 
 // solveFixed solves a problem with no optional pair, which needs no backend.

@@ -8,11 +8,12 @@ import (
 )
 
 // Shares of an energy's size: differences below tieShare are rounding, and errors below harmless do not matter.
-// An error of roundingShare of the largest message is allowed for.
+// An error of roundingShare of the largest message is allowed for, and of cancelShare of the largest reward.
 const (
 	tieShare      = 1e-12
 	harmless      = 1e-9
 	roundingShare = 1e-15
+	cancelShare   = 4e-16
 )
 
 // run drives the root of a solve.
@@ -22,7 +23,11 @@ type run struct {
 	model   *model
 	best    answer
 	// size is what the gap of the best answer is relative to, or 0 if there is none.
-	size  float64
+	size float64
+	// reward is the size of the most negative cost. Sums that cancel it carry its rounding.
+	reward float64
+	// until is the work at which to stop, once the answer is proved.
+	until int64
 	grain grain
 }
 
@@ -36,8 +41,7 @@ func (r *run) attempt() (again bool) {
 		r.accept(&root.answer, 0)
 		return false
 	}
-	if r.spread == 0 {
-		r.spread = r.model.largestCost()
+	if r.best.labels == nil {
 		r.accept(r.model.cheapest(), 0)
 	}
 	floor := root.lower
@@ -70,8 +74,14 @@ func (r *run) ceiling() float64 {
 	return r.best.upper - max(margin*min(r.Gap, 1)*r.size, r.grain.leap(r.size))
 }
 
+// closeEnough reports whether to stop. A gap within mrf.Tolerance is a proof, but some more work often closes it fully.
 func (r *run) closeEnough() bool {
-	return r.best.lower == inf || r.size > 0 && r.best.upper-r.best.lower <= max(r.Gap, tieShare)*r.size
+	const grace = 50_000_000
+	gap := (r.best.upper - r.best.lower) / r.size
+	if gap <= mrf.Tolerance/2 && r.until == 0 {
+		r.until = r.work + r.work/8 + grace
+	}
+	return r.best.lower == inf || gap <= max(r.Gap, tieShare) || gap <= mrf.Tolerance/2 && r.work > r.until
 }
 
 // accept takes in the root's answer, whose bound may be too high by noise, and reports any improvement.
@@ -79,13 +89,11 @@ func (r *run) accept(found *answer, noise float64) {
 	before := r.best
 	if found.upper < r.best.upper {
 		r.best.labels, r.best.upper = found.labels, found.upper
-		if !found.done || noise > 0 {
-			step := max(math.Abs(found.upper), 1)
-			r.size = step / r.problem.Gap(found.upper, found.upper-step)
-		}
+		step := max(math.Abs(found.upper), 1)
+		r.size = step / r.problem.Gap(found.upper, found.upper-step)
 	}
 	lower := min(found.lower, r.best.upper)
-	if !found.done || r.size > 0 && noise > harmless*r.size {
+	if noise = max(noise, cancelShare*r.reward); !found.done || r.size > 0 && noise > harmless*r.size {
 		lower -= noise
 	}
 	r.best.lower = min(max(r.best.lower, r.grain.round(lower, r.best.upper)), r.best.upper)
@@ -103,29 +111,41 @@ func (m *model) cheapest() *answer {
 	return &answer{labels: labels, upper: m.energy(labels), lower: -inf}
 }
 
-// largestCost returns the size of the largest finite cost, and is never 0.
-func (m *model) largestCost() float64 {
-	of := func(costs []float64) (largest float64) {
-		for _, cost := range costs {
-			if cost < inf {
-				largest = max(largest, math.Abs(cost))
-			}
-		}
-		return largest
+// costRange returns the sizes of the largest finite cost, which is never 0, and of the most negative one.
+func (m *model) costRange() (largest, reward float64) {
+	low, high := 0.0, math.SmallestNonzeroFloat64
+	include := func(span [2]float64, weight float64) {
+		low, high = min(low, weight*span[0], weight*span[1]), max(high, weight*span[0], weight*span[1])
 	}
-	largest, known := math.SmallestNonzeroFloat64, map[*sharedTable]float64{}
 	for _, costs := range m.unary {
-		largest = max(largest, of(costs))
+		include(spanOf(costs), 1)
 	}
+	var span [2]float64
+	known := map[*sharedTable][2]float64{}
 	for f := range m.terms {
 		t := &m.terms[f]
-		size, seen := known[t.shared]
-		if !seen {
-			if size = of(t.Table); t.shared != nil {
-				known[t.shared] = size
+		if f == 0 || &t.Table[0] != &m.terms[f-1].Table[0] || len(t.Table) != len(m.terms[f-1].Table) {
+			var seen bool
+			if span, seen = known[t.shared]; !seen {
+				if span = spanOf(t.Table); t.shared != nil {
+					known[t.shared] = span
+				}
 			}
 		}
-		largest = max(largest, size*math.Abs(t.Weight))
+		include(span, t.Weight)
 	}
-	return largest
+	return max(high, -low), -low
+}
+
+// spanOf returns the least and the greatest of 0 and the finite costs.
+func spanOf(costs []float64) [2]float64 {
+	low, high := 0.0, 0.0
+	for _, cost := range costs {
+		if cost < low {
+			low = cost
+		} else if cost > high && cost <= math.MaxFloat64 {
+			high = cost
+		}
+	}
+	return [2]float64{low, high}
 }

@@ -8,6 +8,7 @@ package fixedsolve
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"mrfopt/mrf"
@@ -70,11 +71,17 @@ type solver struct {
 // scratchCopy returns a copy of a node's costs, which the next call overwrites.
 func (s *solver) scratchCopy(costs []float64) []float64 { return s.costs[:copy(s.costs, costs)] }
 
+// Accepts reports whether Solve takes p: it has no optional pair, and no Pⁿ Potts cost with very many labels.
+func Accepts(p *mrf.Problem) bool {
+	return !slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed }) &&
+		!slices.ContainsFunc(p.Factors, func(f mrf.Factor) bool { return f.Potts != nil && len(f.Potts.Uniform) > mostPottsLabels })
+}
+
 // idle holds solvers whose storage is small. Training solves millions of tiny problems, and would else spend most of
 // its time in the garbage collector.
 var idle = sync.Pool{New: func() any { return new(solver) }}
 
-// Solve returns the best answer and bound that it reaches before ctx ends. The problem must be valid.
+// Solve returns the best answer and bound that it reaches before ctx ends. The problem must be valid and accepted.
 func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
 	const smallWork = 1_000_000
 	s := newSolver(ctx, options)
@@ -104,6 +111,7 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	s.costs, s.message = resized(s.costs, labels), resized(s.message, labels)
 
 	r := run{solver: s, problem: p, model: m, best: answer{upper: inf, lower: -inf}}
+	s.spread, r.reward = m.costRange()
 	for r.attempt() {
 	}
 	outcome := Outcome{Bound: r.best.lower}

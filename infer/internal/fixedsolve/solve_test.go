@@ -113,6 +113,19 @@ func TestLargePottsCliques(t *testing.T) {
 	}
 }
 
+func TestCancellingCostsAreNotCalledOptimal(t *testing.T) {
+	constant := func(cost float64) mrf.Weighted {
+		return mrf.NewTable("", 2, 2, func(_, _ int) float64 { return cost }).Times(1)
+	}
+	p := &mrf.Problem{
+		Unary: [][]float64{{2, 1}, {2, 1}, {2, 1}},
+		Pairs: []mrf.Pair{{I: 0, J: 1, Cost: constant(1e30), Fixed: true}, {I: 1, J: 2, Cost: constant(-1e30), Fixed: true}},
+	}
+	if _, bound := energyAndBound(p, Solve(t.Context(), p, Options{MemoryLimit: plenty})); bound > 3 {
+		t.Errorf("the bound is %v, and the optimum 3", bound)
+	}
+}
+
 func TestSolvingAgainGivesTheSame(t *testing.T) {
 	p := spinGlass(22)
 	if !reflect.DeepEqual(Solve(t.Context(), p, Options{MemoryLimit: plenty}), Solve(t.Context(), p, Options{MemoryLimit: plenty})) {

@@ -107,7 +107,7 @@ type pace struct {
 	gain   float64
 }
 
-var paces = [...]pace{mainRole: {200, 0.01}, windowRole: {30, 0.03}, branchRole: {20, 0.1}}
+var paces = [...]pace{mainRole: {64, 0.01}, windowRole: {30, 0.03}, branchRole: {20, 0.1}}
 
 // shrunk is the share of the entries below which a model is worth reducing.
 const shrunk = 0.6
