@@ -1,4 +1,4 @@
-.PHONY: build solvers test test-docs race lint demo clean
+.PHONY: build solvers test test-docs test-packages race fuzz dist lint demo clean
 
 build:
 	go build -o bin/mrfopt ./cmd/mrfopt
@@ -12,8 +12,17 @@ test: solvers
 test-docs: solvers
 	scripts/test-docs.sh
 
+test-packages: solvers
+	scripts/test-packages.sh
+
 race: solvers
-	go test -race -short ./backend/...
+	go test -race -short ./backend/... ./batch ./infer/...
+
+fuzz:
+	scripts/fuzz.sh
+
+dist: solvers
+	scripts/dist.sh
 
 lint:
 	golangci-lint run ./...
