@@ -24,14 +24,13 @@ import (
 type drawFlags struct {
 	solver                           *solverFlags
 	output, format, progress, result string
-	id                               string
-	index                            int
+	choice                           choice
 }
 
 var drawFormats = append(chart.Formats(), "dot", "gv")
 
 func drawCommand() *cobra.Command {
-	var f drawFlags
+	f := drawFlags{choice: choice{orFirst: true}}
 	cmd := &cobra.Command{
 		Use:   "draw [FILE|-]",
 		Short: "Draw an answer, or the energy and bound over time",
@@ -52,9 +51,7 @@ Of a file with several problems the first is drawn, unless --id or --index says 
 	flags.StringVar(&f.format, "format", "", "svg, png, pdf or dot (default by the output's name, or svg)")
 	flags.StringVar(&f.progress, "progress", "", "plot the energy and bound over time in this `file`")
 	flags.StringVar(&f.result, "result", "", "take the answer from this `file` of JSON results, and solve nothing")
-	flags.StringVar(&f.id, "id", "", "draw the problem with this id")
-	flags.IntVar(&f.index, "index", 0, "draw the problem at this place in the input, counted from 0")
-	cmd.MarkFlagsMutuallyExclusive("id", "index")
+	f.choice.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("result", "progress")
 	completeWith(cmd, "format", drawFormats)
 	f.solver = addSolverFlags(cmd)
@@ -76,8 +73,6 @@ func (f *drawFlags) check(cmd *cobra.Command) error {
 		return errors.New("--progress and -o name the same file")
 	case f.result != "" && files.Target(filepath.Clean(f.result)) == files.Target(filepath.Clean(f.output)):
 		return errors.New("--result and -o name the same file")
-	case f.index < 0:
-		return errors.New("--index counts from 0")
 	case f.output == "" && f.progress == "" && !f.dot() && terminalWidth(cmd.OutOrStdout()) > 0:
 		return errors.New("name the picture's file, as in -o answer.svg")
 	}
@@ -101,7 +96,7 @@ func (f *drawFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := in.protect(f.output, f.progress); err != nil {
 		return err
 	}
-	p, err := f.choose(cmd, in)
+	p, err := f.choice.find(cmd, in)
 	if err != nil {
 		return err
 	}
@@ -120,30 +115,6 @@ func (f *drawFlags) run(cmd *cobra.Command, paths []string) error {
 	return cmp.Or(cmd.Context().Err(), err)
 }
 
-// choose returns the problem that the flags name, and sets index to its place.
-func (f *drawFlags) choose(cmd *cobra.Command, in *inputs) (*mrf.Problem, error) {
-	byID, place := cmd.Flags().Changed("id"), -1
-	var unreadable error
-	for item, err := range in.problems {
-		if err = cmp.Or(cmd.Context().Err(), err); err != nil {
-			return nil, err
-		}
-		if place++; !byID && place < f.index {
-			continue
-		}
-		p, err := item.Decode()
-		if !byID || err == nil && p.ID == f.id {
-			f.index = place
-			return p, err
-		}
-		unreadable = cmp.Or(unreadable, err)
-	}
-	if byID {
-		return nil, errors.Join(fmt.Errorf("none of the %d problems has the id %q", place+1, f.id), unreadable)
-	}
-	return nil, fmt.Errorf("there is no problem %d: the input has %d, counted from 0", f.index, place+1)
-}
-
 // stored returns the result with p's id: the one at p's place if there is one, and otherwise the first.
 func (f *drawFlags) stored(p *mrf.Problem) (found mrf.Result, err error) {
 	file, err := os.Open(f.result)
@@ -152,7 +123,7 @@ func (f *drawFlags) stored(p *mrf.Problem) (found mrf.Result, err error) {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	reader := mrfjson.NewResultReader(file, f.result)
-	for place := 0; found.Status == "" || place <= f.index; place++ {
+	for place := uint(0); found.Status == "" || place <= f.choice.index; place++ {
 		result, err := reader.Next()
 		switch {
 		case errors.Is(err, io.EOF) && found.Status != "":
@@ -161,7 +132,7 @@ func (f *drawFlags) stored(p *mrf.Problem) (found mrf.Result, err error) {
 			return found, fmt.Errorf("%s has no result with the id %q", f.result, p.ID)
 		case err != nil:
 			return found, err
-		case result.ID == p.ID && (found.Status == "" || place == f.index):
+		case result.ID == p.ID && (found.Status == "" || place == f.choice.index):
 			found = result
 		}
 	}

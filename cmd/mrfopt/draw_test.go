@@ -23,7 +23,7 @@ func TestDraw(t *testing.T) {
 	wantText(t, execute(t, exitFailed, `{"unary": [[7, 8]]}`, "draw", "--result", results).stderr, "not an answer to this problem")
 	wantText(t, execute(t, exitFailed, `{"unary": [["inf"]]}`, "draw").stderr, "infeasible")
 
-	for line, want := range map[string]string{"--id nobody": "none of the 3", "--index 3": "the input has 3"} {
+	for line, want := range map[string]string{"--id nobody": "no problem has the id", "--index 3": "the input has 3"} {
 		wantText(t, execute(t, exitFailed, "", append([]string{"draw", frames}, strings.Fields(line)...)...).stderr, want)
 	}
 	for line, want := range map[string]string{"-o a.gif": "formats are", "--progress a.dot": "must end in", "--format svg -o " + frames: "is an input"} {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,13 +12,13 @@ import (
 	"mrfopt/formulation"
 	"mrfopt/infer"
 	"mrfopt/internal/files"
-	"mrfopt/mrf"
 )
 
 type exportFlags struct {
-	kind, format, id, output string
-	literal                  bool
-	memory                   byteSize
+	choice               choice
+	kind, format, output string
+	literal              bool
+	memory               byteSize
 }
 
 func exportCommand() *cobra.Command {
@@ -41,7 +40,7 @@ bound. Column mu_I_A is 1 if node I has label A, and z_I_J if I and J are joined
 	flags.StringVarP(&f.kind, "method", "m", string(formulation.MILP), "the formulation: "+strings.Join(kinds, ", "))
 	flags.BoolVar(&f.literal, "literal", false, "write LP-W or LP-M as the paper prints it")
 	flags.StringVar(&f.format, "format", "", "mps or lp (default the output's extension, or else mps)")
-	flags.StringVar(&f.id, "id", "", "the problem to take from a file of several")
+	f.choice.addFlags(cmd)
 	flags.Var(&f.memory, "memory-limit", "refuse a program that would take more to solve")
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`; .gz compresses")
 	completeWith(cmd, "method", kinds)
@@ -80,7 +79,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if err := in.protect(f.output); err != nil {
 		return err
 	}
-	p, err := in.only(f.id)
+	p, err := f.choice.find(cmd, in)
 	if err != nil {
 		return err
 	}
@@ -92,40 +91,4 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return writeOutput(cmd, f.output, func(w io.Writer) error { return export.Write(w, form.Program, form.Names(), format) })
-}
-
-// decoded yields each problem, valid, or an error in its place.
-func (in *inputs) decoded(yield func(*mrf.Problem, error) bool) {
-	for item, err := range in.problems {
-		var p *mrf.Problem
-		if err == nil {
-			p, err = item.Decode()
-		}
-		if err == nil {
-			err = p.Validate()
-		}
-		if !yield(p, err) {
-			return
-		}
-	}
-}
-
-// only returns the first problem with this id, or the sole problem if id is empty.
-func (in *inputs) only(id string) (found *mrf.Problem, err error) {
-	for p, err := range in.decoded {
-		switch {
-		case err != nil:
-			return nil, err
-		case found != nil:
-			return nil, usage(errors.New("the input holds several problems; choose one with --id"))
-		case id == "":
-			found = p
-		case id == p.ID:
-			return p, nil
-		}
-	}
-	if found == nil {
-		err = fmt.Errorf("no problem has the id %q", id)
-	}
-	return found, err
 }

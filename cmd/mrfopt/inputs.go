@@ -15,6 +15,7 @@ import (
 
 	"mrfopt/batch"
 	"mrfopt/internal/files"
+	"mrfopt/mrf"
 )
 
 // formats maps a file's extension, without ".gz", to its reader. Other files and standard input go to readAny.
@@ -120,6 +121,22 @@ func (in *inputs) size() (total int64) {
 func (in *inputs) problems(yield func(batch.Item, error) bool) {
 	for _, path := range in.paths {
 		if !in.readOne(path, yield) {
+			return
+		}
+	}
+}
+
+// decoded yields each problem, valid, or an error in its place.
+func (in *inputs) decoded(yield func(*mrf.Problem, error) bool) {
+	for item, err := range in.problems {
+		var p *mrf.Problem
+		if err == nil {
+			p, err = item.Decode()
+		}
+		if err == nil {
+			err = p.Validate()
+		}
+		if !yield(p, err) {
 			return
 		}
 	}
