@@ -71,11 +71,11 @@ func (a *Archive) Batched() bool { return a.batched }
 // Digest returns a hash of the archive's content.
 func (a *Archive) Digest() uint64 { return a.digest }
 
-// ProblemBytes returns about the most memory that one problem takes.
+// ProblemBytes returns about the most memory that one problem takes while it is solved.
 func (a *Archive) ProblemBytes() int { return int(a.problemBytes()) }
 
 func (a *Archive) problemBytes() float64 {
-	const node, pair, table = 80, 40, 56
+	const node, pair, table = 400, 100, 56 // with what solving adds
 	c := float64(a.labels)
 	perPair := float64(pair)
 	if a.has("pairwise") {
