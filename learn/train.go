@@ -119,8 +119,8 @@ func (t *Training) History() []float64 { return slices.Clone(t.state.History) }
 // Done reports whether the epochs asked for are over or, if none were, whether the objective has settled: its mean over
 // the last fifth of the epochs is within a small share of that over the fifth before.
 func (t *Training) Done() bool {
-	const least, settled = 30, 0.02
-	history := t.state.History
+	const leastEpochs, leastSteps, settled = 30, 300, 0.02
+	history, least := t.state.History, max(leastEpochs, leastSteps*t.settings.Batch/len(t.examples))
 	if t.settings.Epochs > 0 || len(history) < least {
 		return len(history) >= cmp.Or(t.settings.Epochs, least)
 	}

@@ -13,6 +13,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"mrfopt"
+	"mrfopt/backend/backendtest"
+	"mrfopt/backend/highs"
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
 )
@@ -283,6 +286,32 @@ func TestBadSamplesAreNamed(t *testing.T) {
 		spoil(&samples[0])
 		if _, err := Train(t.Context(), everything, samples, Settings{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestAnyMethodWorksInside(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	shape := Shape{Labels: 3, NodeFeatures: 3, PairFeatures: 2, MaxDegree: 1}
+	unknown := couples(rand.New(rand.NewPCG(10, 10)), 5, true)
+	fixed := couples(rand.New(rand.NewPCG(10, 10)), 5, false)
+	for k := range fixed {
+		unknown[k].Pairs = unknown[k].Pairs[:3]
+		fixed[k].Pairs = slices.DeleteFunc(fixed[k].Pairs, func(pair Pair) bool { return !pair.Present })
+		for e := range fixed[k].Pairs {
+			fixed[k].Pairs[e].Optional = false
+		}
+	}
+	for _, method := range infer.Methods() {
+		settings := Settings{Trainer: Inference, Epochs: 4, Inference: infer.Settings{Method: method, Candidates: mrfopt.Backends()}}
+		m, err := Train(t.Context(), shape, unknown, settings)
+		samples := unknown
+		if errors.Is(err, infer.ErrOptionalPairs) {
+			samples = fixed
+			m, err = Train(t.Context(), shape, fixed, settings)
+		}
+		if err != nil || accuracy(t, m, samples) < 0.65 {
+			t.Errorf("%s: the error is %v, and the model %+v", method, err, m)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (x *example) stateful() bool { return len(x.Prices) > 0 }
 // the nearly flat costs of early training, so Auto stands for Dual where the graph is unknown.
 func (x *example) inference() infer.Settings {
 	settings := x.settings.Inference
-	settings.Workers, settings.Progress = 1, nil
+	settings.Workers, settings.Progress = max(settings.Workers/x.settings.Batch, 1), nil
 	if x.optional && cmp.Or(settings.Method, infer.Auto) == infer.Auto {
 		settings.Method = infer.Dual
 	}

@@ -84,7 +84,7 @@ func (f *trainFlags) addColumns(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Track, "track", "", "`column` that identifies a person over time")
 	flags.StringVar(&c.Pose, "pose", "", "`column` of poses: 1 right, 2 front-right, ... 8 back-right")
 	flags.StringSliceVar(&c.Ignore, "ignore", nil, "`labels` to neither learn nor score")
-	flags.StringToStringVar(&c.Names, "names", nil, "rename labels: `1=walk,2=talk`")
+	flags.StringToStringVar(&c.Names, "names", nil, "rename labels by a `list` such as 1=walk,2=talk")
 }
 
 func (f *trainFlags) addModel(flags *pflag.FlagSet) {
@@ -101,7 +101,7 @@ func (f *trainFlags) addModel(flags *pflag.FlagSet) {
 func (f *trainFlags) addTraining(flags *pflag.FlagSet) {
 	s := &f.recipe.Settings
 	flags.StringVar(&f.loss, "loss", "hamming", "hamming, or balanced for classes of equal total weight")
-	flags.StringToStringVar(&f.classLoss, "class-loss", nil, "loss for missing a class: `walk=1,fall=5`")
+	flags.StringToStringVar(&f.classLoss, "class-loss", nil, "loss for missing each class, as a `list` such as walk=1,fall=5")
 	flags.Float64Var(&s.EdgeLoss, "edge-loss", 1, "loss for a wrong or missing edge of an observed graph")
 	flags.StringVar((*string)(&s.Regulariser), "regulariser", string(learn.L2), "l2 or l1")
 	flags.Float64Var(&s.Strength, "strength", learn.DefaultStrength, "weight of the regulariser against the summed losses")

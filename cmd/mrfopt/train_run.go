@@ -27,6 +27,8 @@ type trainingRun struct {
 	resume     bool
 	began      time.Time
 	history    []float64
+	// due is when the next checkpoint is.
+	due time.Time
 }
 
 func newTrainingRun(cmd *cobra.Command) *trainingRun {
@@ -41,14 +43,14 @@ func (r *trainingRun) drive(ctx context.Context, t *learn.Training) error {
 	if err := r.save(t); err != nil {
 		return err
 	}
-	line, saved := newProgressLine(r.cmd.ErrOrStderr()), time.Now()
+	line := newProgressLine(r.cmd.ErrOrStderr())
 	defer line.clear()
 	for r.history = t.History(); !t.Done(); {
 		if err := t.Epoch(ctx); err != nil {
 			return r.stopped(t, err)
 		}
 		r.history = t.History()
-		if line.show(r.state()); time.Since(saved) < checkpointInterval {
+		if line.show(r.state()); time.Now().Before(r.due) {
 			continue
 		}
 		if !line.visible() {
@@ -57,7 +59,6 @@ func (r *trainingRun) drive(ctx context.Context, t *learn.Training) error {
 		if err := r.save(t); err != nil {
 			return err
 		}
-		saved = time.Now()
 	}
 	return nil
 }
@@ -67,11 +68,14 @@ func (r *trainingRun) state() string {
 	return fmt.Sprintf("epoch %d, objective %.6g, %s", epochs, r.history[epochs-1], timeText(time.Since(r.began)))
 }
 
-func (r *trainingRun) save(t *learn.Training) error {
-	if r.checkpoint == "" {
-		return nil
+// save writes a checkpoint, and puts off the next so that those of a large model take a small part of the time.
+func (r *trainingRun) save(t *learn.Training) (err error) {
+	began := time.Now()
+	if r.checkpoint != "" {
+		err = files.Write(r.checkpoint, t.Save)
 	}
-	return files.Write(r.checkpoint, t.Save)
+	r.due = time.Now().Add(max(checkpointInterval, 20*time.Since(began)))
+	return err
 }
 
 func (r *trainingRun) restore(t *learn.Training) error {

@@ -220,8 +220,8 @@ func (e *Encoder) Shape() learn.Shape {
 
 // Validate reports whether an encoder from a file can be used.
 func (e *Encoder) Validate() error {
-	if e.Graph == "" {
-		return errors.New("it names no graph")
+	if e.Graph == "" || e.Neighbours == 0 {
+		return errors.New("it lacks its graph or its number of neighbours")
 	}
 	for _, input := range slices.Concat(e.Nodes, e.Pairs, e.Cliques) {
 		if !(input.Scale > 0) {

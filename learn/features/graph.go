@@ -11,8 +11,11 @@ import (
 	"mrfopt/learn/data"
 )
 
-// MaxCrowd limits the nodes of a frame in which all pairs are considered.
-const MaxCrowd = 5000
+// MaxCrowd limits the nodes of a frame in which all pairs are considered, and MaxComplete of one that keeps them all.
+const (
+	MaxCrowd    = 5000
+	MaxComplete = 1000
+)
 
 // cell is a place in a grid or chain.
 type cell struct{ x, y int }
@@ -58,8 +61,12 @@ func (c *coder) allPairs(f *data.Frame) ([]baseline.Edge, error) {
 	if f.Listed {
 		return edges, nil
 	}
-	if len(f.Nodes) > MaxCrowd {
-		return nil, fmt.Errorf("it has %d nodes; unless the pairs are listed, the limit for graph %s is %d", len(f.Nodes), c.Graph, MaxCrowd)
+	limit := MaxCrowd
+	if c.Graph == Full || !c.located || c.Graph != Tree && c.Neighbours > MaxComplete/4 {
+		limit = MaxComplete
+	}
+	if len(f.Nodes) > limit {
+		return nil, fmt.Errorf("it has %d nodes; unless the pairs are listed, the limit for graph %s on this data is %d", len(f.Nodes), c.Graph, limit)
 	}
 	edges = make([]baseline.Edge, 0, len(f.Nodes)*(len(f.Nodes)-1)/2)
 	for j := range f.Nodes {
