@@ -3,20 +3,22 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
-seconds_a_page=120
+seconds_a_page=120 slow=
+if [ -n "${DOCS_DATA:-}" ]; then seconds_a_page=0 slow=scripts/test-docs-slow.sh; fi
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-make --silent build
+command make --silent build
 export PATH=$root/bin:$PATH GOBIN=$scratch/gobin GOFLAGS="${GOFLAGS:-$(go env GOFLAGS)} -benchtime=1x"
 
 # Prints a page's commands as a script. A command that is left to another script becomes a call of run_by.
 extract() {
-	awk '
+	awk -v slow="$slow" '
 	function command(line) {
 		if (match(line, /#.*[Rr]un by [^ ]*[^ .,;)]/)) {
 			script = substr(line, RSTART, RLENGTH)
 			sub(/.* /, "", script)
+			if (script == slow) { print line; return }
 			print "run_by " script
 			if (line ~ /^ *#/) skipping = 1
 		} else if (!skipping) print line
@@ -52,10 +54,12 @@ for page in "$@"; do
 	mkdir "$folder"
 	cp -R examples "$folder"
 	ln -s "$root/scripts" "$root/bin" "$folder"
+	if [ -n "$slow" ]; then find "$DOCS_DATA" -type f -exec cp {} "$folder" \;; fi
 	extract "$page" >"$folder.sh"
 	SECONDS=0
 	if (cd "$folder" && timeout "$seconds_a_page" bash -euxo pipefail "$folder.sh") </dev/null >"$folder.log" 2>&1; then
 		echo "ok    $page (${SECONDS}s)"
+		if [ -n "$slow" ]; then cat "$folder.log"; fi
 	else
 		echo "FAIL  $page (exit code $?, ${SECONDS}s)"
 		tail -n 12 "$folder.log" | cut -c -200 | sed 's/^/      /'
