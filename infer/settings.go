@@ -15,7 +15,7 @@ type Method string
 // The methods for unknown graphs.
 const (
 	Auto   Method = "auto"    // the fastest route to a proof, or to a certified gap
-	Exact  Method = "exact"   // branch and price on the star LP
+	Exact  Method = "exact"   // branch and price on the star LP; elimination and search on a fixed graph
 	Dual   Method = "dual"    // block ascent and local search, in Go alone
 	MILP   Method = "milp"    // the printed LP-M with integer variables, on the backend's MIP solver
 	LPW    Method = "lp-w"    // relaxation (3) of Wang et al.

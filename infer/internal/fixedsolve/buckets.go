@@ -53,6 +53,8 @@ type group struct {
 	loose []*table
 	// shift is what matching has added, if the bucket is split. The shifts of a bucket sum to zero.
 	shift *factor.Term
+	// joins says that message is an earlier group's, to which this one adds its own.
+	joins bool
 }
 
 // planBuckets packs the groups, each of at most limit entries unless one table has more. It computes no table yet.
@@ -86,12 +88,30 @@ func planBuckets(d *ascent, o *order, limit float64) *buckets {
 	for v := 0; v < len(b.bucket) && !b.stopped; v++ {
 		groups := b.pack(v, limit)
 		for k := range groups {
-			groups[k].message = add(groups[k].scope[:len(groups[k].scope)-1], nil, v)
+			scope := groups[k].scope[:len(groups[k].scope)-1]
+			if twin := b.messageOn(scope); limit == inf && twin != nil {
+				groups[k].message, groups[k].joins = twin, true
+				continue
+			}
+			groups[k].message = add(scope, nil, v)
 			groups[k].message.loose = len(groups) > 1 || len(groups[k].loose) > 0
 		}
 		b.bucket[v].groups, b.split = groups, b.split || len(groups) > 1
 	}
 	return b
+}
+
+// messageOn returns the latest message to its bucket, if that has the given scope. Exact elimination needs only the
+// sum of such messages, and a layer of a layered model sends one from each of its nodes.
+func (b *buckets) messageOn(scope []int) *table {
+	if len(scope) == 0 {
+		return nil
+	}
+	tables := b.bucket[scope[len(scope)-1]].tables
+	if last := len(tables) - 1; last >= 0 && tables[last].origin == nil && slices.Equal(tables[last].Scope, scope) {
+		return tables[last]
+	}
+	return nil
 }
 
 func falling(u, v int) int { return v - u }
@@ -144,22 +164,24 @@ func (b *buckets) growth(scope, extra []int) float64 {
 
 // compute fills in the tables, in the solver's one store, and returns the bound.
 func (b *buckets) compute() (bound float64) {
-	b.store = resized(b.store, b.stored)
-	adviseHugePages(b.store)
-	store := arena[float64]{free: b.store}
+	b.store.reset(b.stored)
 	for v := 0; v < len(b.bucket) && !b.stopped; v++ {
 		for _, t := range b.bucket[v].tables {
 			if t.origin != nil {
-				t.Table = store.take(len(t.origin.Table))
+				t.Table = b.store.take(len(t.origin.Table))
 				b.layOut(t)
 			}
 		}
 		groups := b.bucket[v].groups
 		groups[0].tables = append(groups[0].tables, &factor.Term{Scope: []int{v}, Table: b.unary[v], Weight: 1})
 		for _, g := range groups {
-			g.message.Table = store.take(int(g.message.Labellings()))
+			if !g.joins {
+				g.message.Table = b.store.take(int(g.message.Labellings()))
+				b.spend(len(g.message.Table) / 4)
+			}
 		}
 	}
+	b.store.trim()
 	return b.forward(false)
 }
 
@@ -171,7 +193,13 @@ func (b *buckets) forward(informed bool) (bound float64) {
 			b.match(groups, informed)
 		}
 		for _, g := range groups {
-			b.reducer.combine(&g.message.Term, g.tables, g.scope, b.unary)
+			if !g.joins {
+				b.reducer.combine(&g.message.Term, g.tables, g.scope, b.unary)
+				continue
+			}
+			b.marginals = resized(b.marginals, len(g.message.Table))
+			b.project(&g, false, g.message.Scope, b.marginals)
+			push(g.message.Table, b.marginals, 1)
 		}
 	}
 	if b.stopped {

@@ -83,10 +83,7 @@ func (r *reducer) eliminateCheap() {
 		if round == len(appetites)-1 && len(r.terms) > manyTerms {
 			return
 		}
-		r.queue = r.queue[:0]
-		for i := range r.nodes {
-			r.enqueue(i, a)
-		}
+		r.enqueueAll(a, round == len(appetites)-1)
 		for next := 0; next < len(r.queue) && r.spend(30); next++ {
 			i := r.queue[next]
 			if r.nodes[i].queued = false; r.cheap(i, a) {
@@ -95,6 +92,24 @@ func (r *reducer) eliminateCheap() {
 				}
 			}
 		}
+	}
+}
+
+// enqueueAll starts a round. Going outward from one node eliminates every other node of a grid, however they are
+// numbered, and leaves a regular model that is narrow.
+func (r *reducer) enqueueAll(a appetite, outward bool) {
+	r.wider, r.offsets = r.wider[:0], fill(resized(r.offsets, len(r.nodes)), unset)
+	for i := range r.nodes {
+		if !outward {
+			r.wider = append(r.wider, i)
+		} else if !r.nodes[i].gone && r.offsets[i] == unset {
+			r.spread(i, 0, r.offsets)
+			r.wider = append(r.wider, r.queue...)
+		}
+	}
+	r.queue = r.queue[:0]
+	for _, i := range r.wider {
+		r.enqueue(i, a)
 	}
 }
 

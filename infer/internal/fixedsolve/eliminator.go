@@ -10,6 +10,7 @@ const mostOrdered = 1 << 14
 const (
 	firstLevel, levelGrowth             = 1000, 4
 	orderShare, searchShare, exactShare = 0.15, 2, 0.7
+	highestLevel                        = 1e15
 	workPerEntry                        = 3
 	// diveShare is the part of the search that looks for better answers.
 	diveShare = 0.4
@@ -23,8 +24,10 @@ type eliminator struct {
 	order        *order
 	tries, turns int
 	// level is the work of the next turn's tables.
-	level   float64
-	bound   float64
+	level float64
+	bound float64
+	// rise is what the last turn added to the bound.
+	rise    float64
 	onePass bool
 }
 
@@ -35,11 +38,11 @@ func (e *eliminator) turn(int64) (bound, claim float64) {
 		return -inf, 0
 	}
 	if e.order == nil {
-		e.level, e.bound = d.firstLevel*float64(len(d.links)), -inf
+		e.level, e.bound, e.rise = d.firstLevel*float64(len(d.links)), -inf, inf
 	}
 	level := e.level
 	e.turns++
-	e.level *= levelGrowth
+	e.level = min(levelGrowth*level, highestLevel)
 	if e.reorder(d.work + int64(level*orderShare)); d.stopped {
 		return e.bound, 1
 	}
@@ -47,11 +50,13 @@ func (e *eliminator) turn(int64) (bound, claim float64) {
 	if b == nil {
 		return -inf, 0
 	}
+	before := e.bound
 	if bound = e.tighten(b); !d.stopped {
 		if e.done = e.done || !b.split; !e.closed() {
-			e.search(newSearch(b), bound, int64(min(level*searchShare, 1e17)))
+			e.search(newSearch(b), bound, int64(level*searchShare))
 		}
 	}
+	e.rise = e.bound - before
 	return e.bound, 1
 }
 
@@ -109,8 +114,14 @@ func (e *eliminator) plan(level, room float64) *buckets {
 	for f := range d.terms {
 		own += float64(len(d.terms[f].Table))
 	}
-	if e.order.visits <= exactShare*level && own+e.order.kept <= room {
-		return planBuckets(d, e.order, inf)
+	share := exactShare
+	if e.rise < e.cut-e.bound { // the search will not end within this turn
+		share *= levelGrowth
+	}
+	if e.order.visits <= share*level && own < room {
+		if b := planBuckets(d, e.order, inf); float64(b.stored) <= room {
+			return b
+		}
 	}
 	for limit := min(level/workPerEntry, 4*room) / float64(len(d.unary)); own < room; limit /= 2 {
 		if b := planBuckets(d, e.order, limit); float64(b.stored) <= room {

@@ -26,8 +26,8 @@ type order struct {
 	nodes, position []int
 	// context holds the later nodes that each node's subproblem depends on. The first of them is its parent.
 	context []nodeSet
-	// visits and kept count the entries that exact elimination visits and keeps.
-	visits, kept float64
+	// visits counts the entries that exact elimination visits.
+	visits float64
 }
 
 func newOrder(m *model, meter *meter, nodes []int) *order {
@@ -48,7 +48,7 @@ func newOrder(m *model, meter *meter, nodes []int) *order {
 				break
 			}
 		}
-		o.visits, o.kept = o.visits+size*float64(len(m.unary[nodes[v]])), o.kept+size
+		o.visits += size * float64(len(m.unary[nodes[v]]))
 		if parent != unset {
 			for w, word := range context {
 				o.context[parent][w] |= word

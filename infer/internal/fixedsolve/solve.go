@@ -64,8 +64,9 @@ type solver struct {
 	outOfMemory bool
 
 	// Scratch space. costs and message have room for the labels of any node.
-	costs, message, masked, store []float64
-	counts                        []int
+	costs, message, masked []float64
+	store                  store
+	counts                 []int
 }
 
 // scratchCopy returns a copy of a node's costs, which the next call overwrites.

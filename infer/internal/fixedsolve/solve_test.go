@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/factor"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )
@@ -73,8 +74,8 @@ func TestEqualsEnumeration(t *testing.T) {
 
 func TestEqualsDynamicProgramming(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(72) {
-		shape := [][3]int{{36, 2, 8}, {20, 3, 5}, {14, 6, 3}, {60, 2, 6}}[seed%4]
+	for seed := range uint64(70) {
+		shape := [][3]int{{36, 2, 8}, {20, 3, 5}, {14, 6, 3}, {60, 2, 6}, {9, 13, 3}}[seed%5]
 		p := band(seed, shape[0], shape[1], shape[2])
 		optimum := bandOptimum(p, shape[2])
 		for name, vary := range variants {
@@ -92,6 +93,57 @@ func TestEnginesAgreeOnGrids(t *testing.T) {
 		optimum, _ := p.Energy(mrf.Solution{Labels: found.Labels})
 		check(t, p, optimum, 0, variants["nested"])
 		check(t, p, optimum, 0, variants["search"])
+	}
+}
+
+func TestLayersShareOneMessage(t *testing.T) {
+	const visible, hidden = 10, 30
+	random, p := rand.New(rand.NewPCG(1, 2)), new(mrf.Problem)
+	for j := range visible + hidden {
+		p.Unary = append(p.Unary, []float64{0, random.NormFloat64()})
+		for i := 0; i < visible && j >= visible; i++ {
+			p.Pairs = append(p.Pairs, mrf.Pair{I: i, J: j, Cost: differ(2).Times(random.NormFloat64()), Fixed: true})
+		}
+	}
+	optimum := inf
+	for labels := range mrftest.Labellings(&mrf.Problem{Unary: p.Unary[:visible]}) {
+		costs := cloneCosts(p.Unary)
+		for _, pair := range p.Pairs {
+			push(costs[pair.J], []float64{pair.Cost.At(labels[pair.I], 0), pair.Cost.At(labels[pair.I], 1)}, 1)
+		}
+		energy := 0.0
+		for i, own := range costs {
+			if i < visible {
+				own = own[labels[i]:][:1]
+			}
+			energy += slices.Min(own)
+		}
+		optimum = min(optimum, energy)
+	}
+	var used *solver
+	check(t, p, optimum, 0, func(s *solver) { used = s })
+	if blocks := used.store.blocks; len(blocks) == 0 || len(slices.Concat(blocks...)) > hidden<<visible/2 {
+		t.Errorf("the tables took %d entries", len(slices.Concat(blocks...)))
+	}
+}
+
+func TestSparseTablesEqualFullOnes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	truncated := mrf.NewTable("", 9, 11, func(a, b int) float64 { return min(3, float64((a-b)*(a-b))) }).Cost
+	for rows, table := range map[int][]float64{9: truncated, 7: gadget{labels: 6}.table(), 6: gadget{labels: 5, hard: true}.table()} {
+		full := term{Term: factor.Term{Scope: []int{0, 1}, Sizes: []int{rows, len(table) / rows}, Table: table, Weight: 0.5}}
+		sparse := term{Term: full.Term, shared: newSharedTable(&full.Term)}
+		for trial := range 50 {
+			price, k := make([]float64, full.Offset(2)), trial%2
+			for slot := range price {
+				price[slot] = []float64{inf, 0, random.Float64(), -3 * random.Float64()}[random.IntN(4)]
+			}
+			got, want := make([]float64, full.Sizes[k]), make([]float64, full.Sizes[k])
+			sparse.marginal(k, price, got)
+			if full.marginal(k, price, want); sparse.shared.sparse == nil || !slices.Equal(got, want) {
+				t.Fatalf("with %d rows the marginal is %v, not %v", rows, got, want)
+			}
+		}
 	}
 }
 
@@ -240,5 +292,12 @@ func BenchmarkSpinGlass(b *testing.B) {
 	p := spinGlass(30)
 	for b.Loop() {
 		Solve(b.Context(), p, Options{MemoryLimit: plenty})
+	}
+}
+
+func BenchmarkLargeGrid(b *testing.B) {
+	p := grid(500, differ(16), func(*rand.Rand) float64 { return 0.2 })
+	for b.Loop() {
+		b.ReportMetric(p.Gap(energyAndBound(p, Solve(b.Context(), p, Options{Gap: 0.01, MemoryLimit: 4 * plenty}))), "gap")
 	}
 }
