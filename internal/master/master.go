@@ -35,7 +35,8 @@ type row struct {
 	weight     float64
 	// position is the row's index in the program, or none.
 	position int32
-	cuts     []*cut
+	// cuts is nil until a cut uses the row.
+	cuts *cutList
 }
 
 // column is a λ with its pair and star row at each end; a node of degree 1 needs no pair rows.
@@ -72,6 +73,7 @@ type Master struct {
 // It takes over the dual's multipliers and cuts.
 func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *backend.Program) {
 	m := &Master{dual: dual, unit: unit, present: map[uint64]bool{}, top: 1}
+	m.degreeCuts, m.boundCuts = make([]cutList, dual.Nodes()), map[int32]*cutList{}
 	program := m.program(m.unseen(columns))
 	for k, cost := range program.Cost {
 		program.Cost[k], program.Upper[k] = unit.Down(cost), min(program.Upper[k], 1)
@@ -187,7 +189,7 @@ func (m *Master) extend(columns iter.Seq[star.Column]) (*backend.Rows, *backend.
 				added.Put(m.rows[r].position, 1)
 			}
 		}
-		m.eachCut(own, func(c *cut, coefficient float64) { added.Put(c.position, coefficient) })
+		m.eachCut(c.Edge, own, func(c *cut, coefficient float64) { added.Put(c.position, coefficient) })
 		added.Finish()
 		added.AddVariable(edge.Cost(int(c.Labels[0]), int(c.Labels[1])), 0, m.top)
 		m.columns = append(m.columns, column{c, own})
@@ -348,13 +350,18 @@ func (m *Master) ReadDuals(duals []float64) {
 	m.priceCuts(negated)
 }
 
-// EdgeValues calls visit with the edge and the value of each λ that is positive in the point x.
-func (m *Master) EdgeValues(x []float64, visit func(e int32, value float64)) {
+// EdgeValues returns the z of each edge at the point x: the sum of its λ.
+func (m *Master) EdgeValues(x []float64) (edges []int32, values []float64) {
+	position := map[int32]int{}
 	for k, value := range x[m.firstLambda:] {
-		if value > Integral {
-			visit(m.columns[k].Edge, value)
+		if e := m.columns[k].Edge; value > Integral {
+			if _, seen := position[e]; !seen {
+				position[e], edges, values = len(edges), append(edges, e), append(values, 0)
+			}
+			values[position[e]] += value
 		}
 	}
+	return edges, values
 }
 
 // Integral is the distance from 0 or 1 within which a value counts as whole.

@@ -146,10 +146,11 @@ func (b *tree) fractionalEdge() int32 {
 		return -1
 	}
 	best, distance := int32(-1), 0.5-master.Integral
-	b.master.EdgeValues(b.x, func(e int32, value float64) {
-		if math.Abs(value-0.5) < distance && b.dual.State[e] == star.Open {
-			best, distance = e, math.Abs(value-0.5)
+	edges, values := b.master.EdgeValues(b.x)
+	for k, e := range edges {
+		if math.Abs(values[k]-0.5) < distance && b.dual.State[e] == star.Open {
+			best, distance = e, math.Abs(values[k]-0.5)
 		}
-	})
+	}
 	return best
 }

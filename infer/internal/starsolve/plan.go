@@ -17,6 +17,8 @@ const (
 	largeNodes = 2500
 	// proofNodes is the size beyond which no LP is tried.
 	proofNodes = 25_000
+	// longestTurn is the most search steps before the first LP.
+	longestTurn = 640
 	// heavyColumns and heavyLabels are the sizes from which an LP takes seconds.
 	heavyColumns, heavyLabels = 4000, 12_500
 	// In the units of Dual.Work: from slowSweep on, annealing takes so long that a rough answer comes first;
@@ -57,7 +59,7 @@ func (t *task) searchTurn() int {
 	if t.Nodes() > rivalNodes {
 		return 0
 	}
-	return min(int(math.Exp2(float64(rivalNodes+40-t.Nodes())/8)), turnWork/(t.dual.Work()+1))
+	return min(int(math.Exp2(float64(rivalNodes+40-t.Nodes())/8)), turnWork/(t.dual.Work()+1), longestTurn)
 }
 
 // heavy reports whether the first LP would take longer than refining does.
@@ -71,7 +73,7 @@ func (t *task) finish(ctx context.Context) (err error) {
 		t.refine(ctx)
 	}
 	const lpTurns, lpHeadStart = 8, 20
-	if t.AlwaysLP {
+	if t.AlwaysLP || t.Nodes() <= searchNodes { // in the second case, the search has had its turn
 		lp.advance(ctx, lpHeadStart)
 	}
 	// The search and the LP take turns by counts, not by the clock, so that results are repeatable.

@@ -240,3 +240,25 @@ func largestTask(p *mrf.Problem) *task {
 	s.split()
 	return s.tasks[len(s.tasks)-1]
 }
+
+// Eleven nodes of degree 3 must leave one end free. With labels that nearly tie, only a cut that ignores labels sees it.
+func TestOddSetIsCutWhateverTheLabels(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	p := generated(t, generate.Spec{Family: generate.Random, Nodes: 11, Labels: 5, MaxDegree: 3, Eta: 1e-4, Seed: 1})
+	for _, costs := range p.Unary {
+		clear(costs)
+	}
+	for e, pair := range p.Pairs {
+		for k := range pair.Cost.Table.Cost {
+			pair.Cost.Table.Cost[k] -= 1 + float64(e)/1000
+		}
+	}
+	own := largestTask(p)
+	own.Backend, own.Gap = func() backend.Backend { return highs.Backend{} }, 1e-3
+	own.newDual(t.Context())
+	tree := &prover{task: own}
+	tree.advance(t.Context(), 1)
+	if err := errors.Join(tree.err, tree.close()); err != nil || own.open() {
+		t.Errorf("after the root the energy is %v and the bound %v; error %v", own.best.Energy, own.bound, err)
+	}
+}
