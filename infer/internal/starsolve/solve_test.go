@@ -244,13 +244,13 @@ func largestTask(p *mrf.Problem) *task {
 // Eleven nodes of degree 3 must leave one end free. With labels that nearly tie, only a cut that ignores labels sees it.
 func TestOddSetIsCutWhateverTheLabels(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
-	p := generated(t, generate.Spec{Family: generate.Random, Nodes: 11, Labels: 5, MaxDegree: 3, Eta: 1e-4, Seed: 1})
+	p := generated(t, generate.Spec{Family: generate.Random, Nodes: 11, Labels: 5, MaxDegree: 3, Seed: 1})
 	for _, costs := range p.Unary {
 		clear(costs)
 	}
 	for e, pair := range p.Pairs {
-		for k := range pair.Cost.Table.Cost {
-			pair.Cost.Table.Cost[k] -= 1 + float64(e)/1000
+		for k, noise := range pair.Cost.Table.Cost {
+			pair.Cost.Table.Cost[k] = noise/1e4 - 1 - float64(e)/1000
 		}
 	}
 	own := largestTask(p)
