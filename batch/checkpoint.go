@@ -1,12 +1,14 @@
 package batch
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"maps"
 	"os"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -77,8 +79,11 @@ func openCheckpoint(path string) (*checkpointFile, error) {
 		return nil, err
 	}
 	c := &checkpointFile{file, flock.New(path)}
-	// An error means that the file system has no locks, as on some clusters. That is no reason to refuse.
-	if locked, err := c.lock.TryLock(); err == nil && !locked {
+	// A killed run holds its lock for a moment, while the system frees its memory.
+	patience, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	// Any other error means that the file system has no locks, as on some clusters. That is no reason to refuse.
+	if _, err := c.lock.TryLockContext(patience, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		c.close()
 		return nil, errors.New("another run is writing it")
 	}

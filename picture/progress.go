@@ -3,6 +3,7 @@ package picture
 import (
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -16,26 +17,30 @@ import (
 // infer.Settings.Progress received during the solve whose result is r.
 func Progress(reports []infer.Progress, r *mrf.Result) Figure {
 	reports = append(slices.Clip(reports), infer.Progress{Elapsed: r.Elapsed, Energy: r.Energy, LowerBound: r.LowerBound, Gap: r.Gap})
-	values, gaps := chart.New(title(r), "seconds", "energy"), chart.New("Certified gap", "seconds", "gap (%)")
+	unit, unitName := time.Second, "seconds"
+	if r.Elapsed < time.Second {
+		unit, unitName = time.Millisecond, "milliseconds"
+	}
+	values, gaps := chart.New(title(r), unitName, "energy"), chart.New("Certified gap", unitName, "gap (%)")
 	for _, p := range []*plot.Plot{values, gaps} {
 		chart.Grid(p)
-		p.X.Min, p.X.Max = 0, r.Elapsed.Seconds()
+		p.X.Min, p.X.Max = 0, float64(r.Elapsed)/float64(unit)
 	}
-	addSteps(values, 0, reports, func(p infer.Progress) float64 { return p.Energy })
-	addSteps(values, 1, reports, func(p infer.Progress) float64 { return p.LowerBound })
+	addSteps(values, 0, unit, reports, func(p infer.Progress) float64 { return p.Energy })
+	addSteps(values, 1, unit, reports, func(p infer.Progress) float64 { return p.LowerBound })
 	// A closed gap has no logarithm, so the line ends at the tolerance of a proof.
-	addSteps(gaps, 2, reports, func(p infer.Progress) float64 { return 100 * max(p.Gap, mrf.Tolerance) })
+	addSteps(gaps, 2, unit, reports, func(p infer.Progress) float64 { return 100 * max(p.Gap, mrf.Tolerance) })
 	chart.Logarithmic(&gaps.Y)
 	width := max(360, values.Title.TextStyle.Width(values.Title.Text)+2*margin)
 	return chart.Figure{Plots: [][]*plot.Plot{{values}, {gaps}}, Width: width, Height: 200, Legend: []string{"best energy", "lower bound", "gap"}}
 }
 
 // addSteps draws a value that holds from each report to the next, with a mark at the end.
-func addSteps(p *plot.Plot, series int, reports []infer.Progress, of func(infer.Progress) float64) {
+func addSteps(p *plot.Plot, series int, unit time.Duration, reports []infer.Progress, of func(infer.Progress) float64) {
 	var points plotter.XYs
 	for _, report := range reports {
 		if y := of(report); !math.IsInf(y, 0) && !math.IsNaN(y) {
-			points = append(points, plotter.XY{X: report.Elapsed.Seconds(), Y: y})
+			points = append(points, plotter.XY{X: float64(report.Elapsed) / float64(unit), Y: y})
 		}
 	}
 	if len(points) > 0 {

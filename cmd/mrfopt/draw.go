@@ -71,6 +71,8 @@ func (f *drawFlags) check(cmd *cobra.Command) error {
 		return errors.New("the name after --progress must end in .svg, .png or .pdf")
 	case f.progress != "" && filepath.Clean(f.progress) == filepath.Clean(f.output):
 		return errors.New("--progress and -o name the same file")
+	case files.Ext(f.result) == ".npz":
+		return errors.New("--result takes JSON results, such as those of solve -o results.jsonl")
 	case f.result != "" && files.Target(filepath.Clean(f.result)) == files.Target(filepath.Clean(f.output)):
 		return errors.New("--result and -o name the same file")
 	case f.output == "" && f.progress == "" && !f.dot() && terminalWidth(cmd.OutOrStdout()) > 0:
