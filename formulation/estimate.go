@@ -17,10 +17,10 @@ func Estimate(p *mrf.Problem, kind Kind) (mrf.Size, error) {
 	}
 	var size mrf.Size
 	for _, costs := range p.Unary {
-		size = add(size, mrf.Size{Columns: len(costs), Rows: 1 + len(costs), Nonzeros: 2 * len(costs)})
+		size = size.Plus(mrf.Size{Columns: len(costs), Rows: 1 + len(costs), Nonzeros: 2 * len(costs)})
 	}
 	for _, term := range factor.Terms(p) {
-		size = add(size, term.LinearSize())
+		size = size.Plus(term.LinearSize())
 	}
 	signs := map[*mrf.Table][2]int{} // the negative and the positive entries
 	for e := range p.Pairs {
@@ -39,7 +39,7 @@ func Estimate(p *mrf.Problem, kind Kind) (mrf.Size, error) {
 			signs[table] = counts
 		}
 		flip := math.Float64bits(pair.Cost.Weight) >> 63
-		size = add(size, b.pair(tableShape{table.Rows, table.Cols, counts[flip], counts[1-flip]}))
+		size = size.Plus(b.pair(tableShape{table.Rows, table.Cols, counts[flip], counts[1-flip]}))
 	}
 	return size, nil
 }
@@ -48,10 +48,6 @@ func Estimate(p *mrf.Problem, kind Kind) (mrf.Size, error) {
 type tableShape struct{ rows, cols, negative, positive int }
 
 func (t tableShape) entries() int { return t.rows * t.cols }
-
-func add(x, y mrf.Size) mrf.Size {
-	return mrf.Size{Columns: x.Columns + y.Columns, Rows: x.Rows + y.Rows, Nonzeros: x.Nonzeros + y.Nonzeros}
-}
 
 // ErrTooLarge is wrapped by the refusal of a program that would pass a memory limit.
 var ErrTooLarge = errors.New("program too large")

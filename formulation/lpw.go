@@ -72,9 +72,9 @@ func lpwSize(t tableShape) mrf.Size {
 	case t.negative == 0:
 		return mrf.Size{}
 	case t.positive == 0:
-		return add(compactSize(t), mrf.Size{Columns: 1, Rows: t.negative, Nonzeros: 2})
+		return compactSize(t).Plus(mrf.Size{Columns: 1, Rows: t.negative, Nonzeros: 2})
 	}
-	return add(polytopeSize(t), mrf.Size{
+	return polytopeSize(t).Plus(mrf.Size{
 		Columns: t.negative + t.positive, Rows: 2*t.negative + t.positive, Nonzeros: 4*t.negative + 3*t.positive,
 	})
 }

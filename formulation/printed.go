@@ -41,7 +41,7 @@ func boundedProducts(rows *backend.Rows, block pairBlock, lambda int32) {
 }
 
 func boundedProductsSize(t tableShape) mrf.Size {
-	return add(polytopeSize(t), mrf.Size{Columns: t.entries(), Rows: 3 * t.entries(), Nonzeros: 7 * t.entries()})
+	return polytopeSize(t).Plus(mrf.Size{Columns: t.entries(), Rows: 3 * t.entries(), Nonzeros: 7 * t.entries()})
 }
 
 // marginalProducts adds Σ λ = z, which gives LP-M.
@@ -54,5 +54,5 @@ func marginalProducts(rows *backend.Rows, block pairBlock, lambda int32) {
 }
 
 func marginalProductsSize(t tableShape) mrf.Size {
-	return add(polytopeSize(t), mrf.Size{Columns: t.entries(), Rows: t.entries() + 1, Nonzeros: 3*t.entries() + 1})
+	return polytopeSize(t).Plus(mrf.Size{Columns: t.entries(), Rows: t.entries() + 1, Nonzeros: 3*t.entries() + 1})
 }

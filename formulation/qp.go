@@ -66,7 +66,7 @@ func (f *Form) convexify(block pairBlock, huge float64) {
 }
 
 func qpSize(t tableShape) mrf.Size {
-	return add(polytopeSize(t), mrf.Size{Nonzeros: 1 + 2*(t.negative+t.positive)})
+	return polytopeSize(t).Plus(mrf.Size{Nonzeros: 1 + 2*(t.negative+t.positive)})
 }
 
 // Nonconvex returns the objective of (9) at a point of the QP form: its own, plus Σ d*(x − x²).

@@ -15,8 +15,8 @@ const neighbours = 16
 // Cycles makes slaves of triangles and squares of pairwise terms. Their bound can pass that of the local polytope.
 // Minimising one takes time cubic in the label count.
 func Cycles(p *mrf.Problem, terms []int) []Slave {
-	f := cycleFinder{terms: pick(p, terms), taken: make([]bool, len(terms)), free: make([][]minsum.Link, len(p.Unary))}
-	links := minsum.NewLinks(len(p.Unary), f.terms)
+	f := cycleFinder{terms: pick(p, terms), taken: make([]bool, len(terms)), free: make([][]factor.Link, len(p.Unary))}
+	links := factor.NewLinks(len(p.Unary), f.terms)
 	for i := range f.free {
 		f.free[i] = links.At(i)
 	}
@@ -27,7 +27,7 @@ func Cycles(p *mrf.Problem, terms []int) []Slave {
 	shared := new(cycleScratch)
 	for t := range f.terms {
 		if !f.taken[t] {
-			f.taken[t], f.path = true, append(f.path[:0], minsum.Link{Term: int32(t)})
+			f.taken[t], f.path = true, append(f.path[:0], factor.Link{Term: int32(t)})
 			if f.extend(2) || f.extend(3) {
 				slaves = append(slaves, f.slave(terms, shared))
 			}
@@ -40,16 +40,16 @@ type cycleFinder struct {
 	terms []factor.Term
 	taken []bool
 	// free holds each node's links, less some that are taken.
-	free [][]minsum.Link
+	free [][]factor.Link
 	// path has the link by which each step leaves its node.
-	path []minsum.Link
+	path []factor.Link
 }
 
-func (f *cycleFinder) from(l minsum.Link) int { return f.terms[l.Term].Scope[l.Position] }
-func (f *cycleFinder) to(l minsum.Link) int   { return f.terms[l.Term].Scope[1-l.Position] }
+func (f *cycleFinder) from(l factor.Link) int { return f.terms[l.Term].Scope[l.Position] }
+func (f *cycleFinder) to(l factor.Link) int   { return f.terms[l.Term].Scope[1-l.Position] }
 
 // candidates returns the first free links of node i, and drops the taken ones among them for good.
-func (f *cycleFinder) candidates(i int) []minsum.Link {
+func (f *cycleFinder) candidates(i int) []factor.Link {
 	links, end, found := f.free[i], 0, 0
 	for ; end < len(links) && found < neighbours; end++ {
 		if !f.taken[links[end].Term] {
@@ -64,7 +64,7 @@ func (f *cycleFinder) candidates(i int) []minsum.Link {
 // extend closes the path in the given number of steps through new nodes, or leaves it as it was.
 func (f *cycleFinder) extend(steps int) bool {
 	for _, link := range f.candidates(f.to(f.path[len(f.path)-1])) {
-		met := slices.IndexFunc(f.path, func(l minsum.Link) bool { return f.from(l) == f.to(link) })
+		met := slices.IndexFunc(f.path, func(l factor.Link) bool { return f.from(l) == f.to(link) })
 		f.path = append(f.path, link)
 		if steps == 1 && met == 0 || steps > 1 && met < 0 && f.extend(steps-1) {
 			return true

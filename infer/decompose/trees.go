@@ -3,7 +3,6 @@ package decompose
 import (
 	"math"
 
-	"mrfopt/infer/internal/minsum"
 	"mrfopt/internal/disjoint"
 	"mrfopt/internal/factor"
 	"mrfopt/mrf"
@@ -19,7 +18,7 @@ func Trees(p *mrf.Problem, terms []int) []Slave {
 		terms: pick(p, terms), ids: terms, limit: treeTerms, taken: make([]bool, len(terms)),
 		place: make([]int, len(p.Unary)), scanned: make([]int, len(p.Unary)), scratch: new(scratch),
 	}
-	g.links = minsum.NewLinks(len(p.Unary), g.terms)
+	g.links = factor.NewLinks(len(p.Unary), g.terms)
 	if acyclic(len(p.Unary), g.terms) {
 		g.limit = math.MaxInt
 	}
@@ -50,7 +49,7 @@ func acyclic(nodes int, terms []factor.Term) bool {
 type grower struct {
 	terms []factor.Term
 	ids   []int
-	links minsum.Links
+	links factor.Links
 	limit int
 	taken []bool
 	// place is one more than a node's index in the tree being grown, and scanned counts its leading links that are taken.

@@ -1,5 +1,7 @@
 package matching
 
+import "mrfopt/internal/buffer"
+
 // none stands for a missing arc or node.
 const none = -1
 
@@ -45,7 +47,7 @@ type graph struct {
 func (g *graph) reset(n int) {
 	g.n = int32(n)
 	g.nodes = zeroed(g.nodes, n)
-	g.links = resized(g.links, n)
+	g.links = buffer.Resized(g.links, n)
 	g.spare = g.spare[:0]
 }
 
@@ -92,7 +94,7 @@ func (s *Solver) build() bool {
 		next[v+1] += next[v]
 		s.nodes[v].need = max(s.capacity[v], 0)
 	}
-	s.arcs, s.slot = resized(s.arcs, 2*len(s.core)), resized(s.slot, len(s.core))
+	s.arcs, s.slot = buffer.Resized(s.arcs, 2*len(s.core)), buffer.Resized(s.slot, len(s.core))
 	arcs, slot := s.arcs, s.slot
 	for c, k := range s.core {
 		if c%pollInterval == pollInterval-1 && s.expired(pollInterval) {

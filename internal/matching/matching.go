@@ -17,7 +17,8 @@ package matching
 import (
 	"context"
 	"math"
-	"slices"
+
+	"mrfopt/internal/buffer"
 )
 
 // Edge joins two different vertices. Its weight must be below +Inf; an edge without positive weight is never chosen.
@@ -186,12 +187,9 @@ func (s *Solver) collect() (bound float64) {
 	return bound
 }
 
-// resized returns a slice of length n with arbitrary contents, in the memory of s if that is large enough.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// zeroed is resized with zero contents.
+// zeroed is buffer.Resized with zero contents.
 func zeroed[T any](s []T, n int) []T {
-	s = resized(s, n)
+	s = buffer.Resized(s, n)
 	clear(s)
 	return s
 }

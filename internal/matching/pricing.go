@@ -1,6 +1,10 @@
 package matching
 
-import "math"
+import (
+	"math"
+
+	"mrfopt/internal/buffer"
+)
 
 // margin is how many edges beyond its capacity a vertex may bring into the core in one round.
 const margin = 4
@@ -44,13 +48,13 @@ func (s *Solver) isDense(usable int) bool {
 // seedDense picks the first core. Pricing each vertex by its heaviest edge cancels a term u(i) + u(j) in the
 // weights, which would otherwise send every vertex to the same few neighbours.
 func (s *Solver) seedDense(largest float64) {
-	s.bounds, s.bidders = zeroed(s.bounds, int(s.n)+1), resized(s.bidders, int(s.n))
+	s.bounds, s.bidders = zeroed(s.bounds, int(s.n)+1), buffer.Resized(s.bidders, int(s.n))
 	for v, w := range s.heaviest {
 		s.bounds[v+1] = s.bounds[v] + s.quota(v)
 		s.bidders[v].price = s.integer(w) - s.integer(largest)/2
 		s.nodes[v].dual = max(s.bidders[v].price, 0)
 	}
-	s.entries = resized(s.entries, int(s.bounds[s.n]))
+	s.entries = buffer.Resized(s.entries, int(s.bounds[s.n]))
 	s.clearLists()
 	bidders := s.bidders
 	for k, e := range s.edges {

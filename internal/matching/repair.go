@@ -1,5 +1,7 @@
 package matching
 
+import "mrfopt/internal/buffer"
+
 // patience is the size at which a lone tree is put off.
 const patience = 250
 
@@ -11,7 +13,7 @@ const patience = 250
 func (f *forest) repair() bool {
 	f.roster, f.vacant, f.alive, f.roots = f.roster[:0], none, 0, f.roots[:0]
 	f.restart()
-	f.trees, f.alone = resized(f.trees, 1), true
+	f.trees, f.alone = buffer.Resized(f.trees, 1), true
 	for v := range f.n {
 		if f.violated(v) && !f.growAlone(v) {
 			if f.stopped {

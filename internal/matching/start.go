@@ -1,6 +1,10 @@
 package matching
 
-import "slices"
+import (
+	"slices"
+
+	"mrfopt/internal/buffer"
+)
 
 // Sweeps of coordinate descent before the search. They cost far less than the trees they save, except on small
 // graphs, and among ties, where they creep toward tight edges without reaching them.
@@ -52,7 +56,7 @@ func (s *Solver) start(round int) bool {
 }
 
 func (s *Solver) loadPotentials() {
-	s.potential = resized(s.potential, int(s.n))
+	s.potential = buffer.Resized(s.potential, int(s.n))
 	for v := range s.potential {
 		s.potential[v] = s.nodes[v].dual
 	}
@@ -118,7 +122,7 @@ func (s *Solver) relax(arcs []arc, b int) int64 {
 		best := [...]int64{g0, g1, g2, g3, g4}
 		return (best[b-1] + best[b]) / 2
 	}
-	s.gains = resized(s.gains, len(arcs))
+	s.gains = buffer.Resized(s.gains, len(arcs))
 	for i, a := range arcs {
 		s.gains[i] = max(a.weight-potential[a.to], 0)
 	}

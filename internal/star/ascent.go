@@ -100,7 +100,7 @@ func (d *Dual) neighbours(i int32, visit func(j int32)) {
 		}
 	}
 	for _, member := range d.termsAt(i) {
-		for _, j := range d.Terms[member.term].Scope {
+		for _, j := range d.Terms[member.Term].Scope {
 			visit(int32(j))
 		}
 	}
@@ -121,14 +121,14 @@ func (d *Dual) update(work *scratch, i int32, step Step) {
 		return
 	}
 	d.updateEdges(work, i, step, belief)
-	if d.terms != nil {
+	if len(d.Terms) > 0 {
 		d.updateTerms(work, i, step.Kernel, belief)
 	}
 }
 
 // updateTerms shares the beliefs of node i evenly between its star and its terms, and bans what a term forbids.
 func (d *Dual) updateTerms(work *scratch, i int32, kernel soft.Kernel, belief []float64) {
-	members, size := d.terms[i], len(belief)
+	members, size := d.termsAt(i), len(belief)
 	messages := work.floats(size * len(members))
 	for t, member := range members {
 		message, phi := messages[t*size:][:size], d.phi(member)

@@ -1,6 +1,9 @@
 package star
 
-import "mrfopt/internal/soft"
+import (
+	"mrfopt/internal/factor"
+	"mrfopt/internal/soft"
+)
 
 // Bound returns the lower bound at the current point, which is +Inf if a node or a term has no labelling left.
 // It calls found, unless that is nil, with the best column of each edge whose reduced cost is below threshold ≥ 0.
@@ -105,7 +108,7 @@ func total(values []float64) float64 {
 }
 
 func (d *Dual) termBound(t int32) float64 {
-	first := membership{t, 0}
+	first := factor.Link{Term: t}
 	out := d.scratch[0].floats(d.Terms[t].Sizes[0])
 	d.message(first, soft.Kernel{}, out)
 	least := inf

@@ -3,6 +3,8 @@ package star
 import (
 	"slices"
 
+	"mrfopt/internal/buffer"
+	"mrfopt/internal/factor"
 	"mrfopt/internal/soft"
 )
 
@@ -68,7 +70,7 @@ type scratch struct {
 
 // floats returns n values with arbitrary contents.
 func (s *scratch) floats(n int) []float64 {
-	s.values = sized(s.values, n)
+	s.values = buffer.Resized(s.values, n)
 	return s.values
 }
 
@@ -203,14 +205,14 @@ func (d *Dual) paid(e, side, i int32) []float64 {
 }
 
 // phi returns what node i is paid by one of its terms.
-func (d *Dual) phi(member membership) []float64 {
-	term := &d.Terms[member.term]
-	return d.Phi[int(d.TermSlot[member.term])+term.Offset(int(member.position)):][:term.Sizes[member.position]]
+func (d *Dual) phi(member factor.Link) []float64 {
+	term := &d.Terms[member.Term]
+	return d.Phi[int(d.TermSlot[member.Term])+term.Offset(int(member.Position)):][:term.Sizes[member.Position]]
 }
 
 // message sets out[a] to the least cost of a term, with its other nodes' φ, when the member has label a.
-func (d *Dual) message(member membership, kernel soft.Kernel, out []float64) {
-	d.Terms[member.term].Marginal(int(member.position), d.Phi[d.TermSlot[member.term]:], kernel, out)
+func (d *Dual) message(member factor.Link, kernel soft.Kernel, out []float64) {
+	d.Terms[member.Term].Marginal(int(member.Position), d.Phi[d.TermSlot[member.Term]:], kernel, out)
 }
 
 // Choices returns the number of labels that node i has left.

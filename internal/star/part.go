@@ -1,6 +1,10 @@
 package star
 
-import "slices"
+import (
+	"slices"
+
+	"mrfopt/internal/factor"
+)
 
 // Part is a model taken from a larger one, or from a problem.
 type Part struct {
@@ -15,15 +19,11 @@ type half int32
 func (h half) edge() int32 { return int32(h >> 1) }
 func (h half) side() int32 { return int32(h & 1) }
 
-// membership is a node's place in a term.
-type membership struct{ term, position int32 }
-
 // graph lists what meets at each node.
 type graph struct {
 	start  []int32
 	halves []half
-	// terms is nil if the model has none.
-	terms [][]membership
+	terms  factor.Links
 }
 
 func (m *Model) graph() graph {
@@ -40,23 +40,11 @@ func (m *Model) graph() graph {
 		g.halves[*next] = h
 		*next++
 	}
-	if len(m.Terms) > 0 {
-		g.terms = make([][]membership, m.Nodes())
-		for t := range m.Terms {
-			for k, i := range m.Terms[t].Scope {
-				g.terms[i] = append(g.terms[i], membership{int32(t), int32(k)})
-			}
-		}
-	}
+	g.terms = factor.NewLinks(m.Nodes(), m.Terms)
 	return g
 }
 
-func (g *graph) termsAt(i int32) []membership {
-	if g.terms == nil {
-		return nil
-	}
-	return g.terms[i]
-}
+func (g *graph) termsAt(i int32) []factor.Link { return g.terms.At(int(i)) }
 
 // across returns the node at the other end of h.
 func (m *Model) across(h half) int32 { return m.Edges[h.edge()].End(1 - h.side()) }
@@ -98,10 +86,10 @@ func (m *Model) Split() []*Part {
 				}
 			}
 			for _, member := range g.termsAt(i) {
-				if !termReached[member.term] {
-					termReached[member.term] = true
-					terms = append(terms, member.term)
-					for _, j := range m.Terms[member.term].Scope {
+				if !termReached[member.Term] {
+					termReached[member.Term] = true
+					terms = append(terms, member.Term)
+					for _, j := range m.Terms[member.Term].Scope {
 						reach(int32(j))
 					}
 				}

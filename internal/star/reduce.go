@@ -125,10 +125,7 @@ func (m *Model) Grain() float64 {
 			continue
 		}
 		largest = max(largest, cost)
-		for cost > finest*largest {
-			grain, cost = cost, remainder(grain, cost)
-		}
-		if cost > noise*largest {
+		if grain = scale.CommonStep(grain, cost, noise*largest); grain < finest*largest {
 			return 0
 		}
 		grain = largest / math.RoundToEven(largest/grain) // undoes the error that the remainders gathered

@@ -64,8 +64,8 @@ func (w *Patchwork) Cut(seed int32, size int) Region {
 			}
 		}
 		for _, member := range d.termsAt(i) {
-			terms = append(terms, member.term)
-			for _, j := range d.Terms[member.term].Scope {
+			terms = append(terms, member.Term)
+			for _, j := range d.Terms[member.Term].Scope {
 				add(int32(j))
 			}
 		}

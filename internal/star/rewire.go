@@ -84,7 +84,7 @@ func (r *rewirer) gain(o offer) float64 { return -r.Edges[o.end.edge()].paid(r.l
 func (r *rewirer) fixedCost(i int32) float64 {
 	cost := r.Of(r.Unary, i)[r.labels[i]]
 	for _, member := range r.termsAt(i) {
-		cost += r.Terms[member.term].At(r.labels)
+		cost += r.Terms[member.Term].At(r.labels)
 	}
 	return cost
 }

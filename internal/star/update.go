@@ -1,8 +1,7 @@
 package star
 
 import (
-	"slices"
-
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/soft"
 )
 
@@ -51,8 +50,8 @@ func (d *Dual) updateEdges(work *scratch, i int32, step Step, costs []float64) {
 // gather fills in the block's edges. Banned labels are paid +Inf, which tells the other ends.
 func (d *Dual) gather(work *scratch, i int32, kernel soft.Kernel, costs []float64) {
 	b, ends, labels := &work.block, d.active(i), work.labels
-	b.places, b.spare = b.places[:0], sized(b.spare, len(costs))
-	b.need, b.pay = sized(b.need, len(ends)*len(labels)), sized(b.pay, len(ends)*len(labels))
+	b.places, b.spare = b.places[:0], buffer.Resized(b.spare, len(costs))
+	b.need, b.pay = buffer.Resized(b.need, len(ends)*len(labels)), buffer.Resized(b.pay, len(ends)*len(labels))
 	need := b.spare[:len(costs)]
 	for _, end := range ends {
 		e, side := end.edge(), end.side()
@@ -95,9 +94,6 @@ func (e *Edge) needs(side int32, kernel soft.Kernel, costs, other, need []float6
 	return useful
 }
 
-// sized returns n values with arbitrary contents, in the slice's memory if they fit.
-func sized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
-
 // move returns the pay after a step towards (loss − need)/2. Less than −Width would change nothing for the star.
 func (s Step) move(pay, loss, need float64) float64 {
 	return max(pay+s.Stride*((loss-need)/2-pay), -s.Kernel.Width)
@@ -129,7 +125,7 @@ func (b *block) ascend(h int, step Step) {
 	kernel := step.Kernel
 	count, edges, span := len(b.cost), len(b.places), h+1
 	layer := count * span
-	b.spare = sized(b.spare, count+layer*(edges+1))
+	b.spare = buffer.Resized(b.spare, count+layer*(edges+1))
 	on, before, after := b.spare[:count], b.spare[count:][:layer], b.spare[count+layer:]
 	clear(after[layer*(edges-1):])
 	for e := edges - 1; e > 0; e-- {

@@ -10,6 +10,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"mrfopt/internal/disjoint"
 )
 
 // Row is a constraint modulo 2. A slack is one more column, which only its own row has.
@@ -52,26 +54,19 @@ func Separate(ctx context.Context, rows []Row, value, priority []float64) []Cut 
 
 // connected groups the rows that are linked by shared columns.
 func connected(rows []Row, columns int) [][]int32 {
-	parent := make([]int32, len(rows))
-	root := func(r int32) int32 {
-		for ; parent[r] != r; r = parent[r] {
-			parent[r] = parent[parent[r]]
-		}
-		return r
-	}
-	owner := make([]int32, columns) // a row with the column, plus one
-	for r := range int32(len(rows)) {
-		parent[r] = r
-		for _, c := range rows[r].Columns {
+	sets := disjoint.New(len(rows))
+	owner := make([]int, columns) // a row with the column, plus one
+	for r, row := range rows {
+		for _, c := range row.Columns {
 			if owner[c] > 0 {
-				parent[root(owner[c]-1)] = r
+				sets.Join(owner[c]-1, r)
 			}
 			owner[c] = r + 1
 		}
 	}
 	groups := make([][]int32, len(rows))
-	for r := range int32(len(rows)) {
-		groups[root(r)] = append(groups[root(r)], r)
+	for r := range rows {
+		groups[sets.Find(r)] = append(groups[sets.Find(r)], int32(r))
 	}
 	return slices.DeleteFunc(groups, func(group []int32) bool { return group == nil })
 }

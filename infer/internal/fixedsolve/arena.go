@@ -29,14 +29,6 @@ func (a *arena[T]) clone(values []T) []T {
 	return taken
 }
 
-// resized returns a slice of length n with any content, in the storage of buffer if that is large enough.
-func resized[T any](buffer []T, n int) []T {
-	if cap(buffer) < n {
-		return make([]T, n)
-	}
-	return buffer[:n]
-}
-
 func fill[T any](values []T, value T) []T {
 	for k := range values {
 		values[k] = value

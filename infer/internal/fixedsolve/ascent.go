@@ -1,6 +1,9 @@
 package fixedsolve
 
-import "mrfopt/infer/internal/minsum"
+import (
+	"mrfopt/infer/internal/minsum"
+	"mrfopt/internal/buffer"
+)
 
 // ascent raises the dual bound of the local polytope by sequential reweighted message passing (Kolmogorov, 2015),
 // and kills the labels that the bound rules out.
@@ -175,7 +178,7 @@ func (d *ascent) balance(cut float64) {
 
 // remaining returns the share of the tables' entries that have no dead label.
 func (d *ascent) remaining() float64 {
-	counts := resized(d.counts, len(d.alive))
+	counts := buffer.Resized(d.counts, len(d.alive))
 	for i, costs := range d.alive {
 		counts[i] = countAlive(costs)
 	}

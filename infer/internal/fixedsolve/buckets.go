@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mrfopt/infer/internal/minsum"
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 )
 
@@ -197,7 +198,7 @@ func (b *buckets) forward(informed bool) (bound float64) {
 				b.reducer.combine(&g.message.Term, g.tables, g.scope, b.unary)
 				continue
 			}
-			b.marginals = resized(b.marginals, len(g.message.Table))
+			b.marginals = buffer.Resized(b.marginals, len(g.message.Table))
 			b.project(&g, false, g.message.Scope, b.marginals)
 			push(g.message.Table, b.marginals, 1)
 		}

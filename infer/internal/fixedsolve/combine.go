@@ -3,6 +3,7 @@ package fixedsolve
 import (
 	"slices"
 
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 )
 
@@ -38,7 +39,7 @@ type source struct {
 // combine sets the table of result to the least sum of the terms over the nodes that it lacks. The scopes lie within
 // nodes, and that of result is in the same order. unary gives the nodes' sizes.
 func (c *combiner) combine(result *factor.Term, terms []*factor.Term, nodes []int, unary [][]float64) {
-	c.sizes = resized(c.sizes, len(nodes))
+	c.sizes = buffer.Resized(c.sizes, len(nodes))
 	for d, i := range nodes {
 		c.sizes[d] = len(unary[i])
 	}
@@ -57,8 +58,8 @@ func (c *combiner) combine(result *factor.Term, terms []*factor.Term, nodes []in
 		fill(result.Table, inf)
 	}
 	count := len(terms) + 1
-	c.sources, c.strides = resized(c.sources, count), resized(c.strides, count*len(nodes))
-	c.offsets, c.sums = resized(c.offsets, count*c.block), resized(c.sums, (c.outer+2)*c.block)
+	c.sources, c.strides = buffer.Resized(c.sources, count), buffer.Resized(c.strides, count*len(nodes))
+	c.offsets, c.sums = buffer.Resized(c.offsets, count*c.block), buffer.Resized(c.sums, (c.outer+2)*c.block)
 	for k, t := range terms {
 		c.prepare(k, t, nodes)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"container/heap"
 	"slices"
+
+	"mrfopt/internal/buffer"
 )
 
 // diver is hybrid best-first search (Allouche et al., 2015) on a network. Its nodes cost far less than a fork's, and it
@@ -175,7 +177,7 @@ func (v *diver) choose() (best int) {
 	if v.retry != unset && len(n.nodes[v.retry].alive) > 1 {
 		return v.retry
 	}
-	n.masked = fill(resized(n.masked, len(n.nodes)), 1e-3)
+	n.masked = fill(buffer.Resized(n.masked, len(n.nodes)), 1e-3)
 	weight := n.masked
 	for f := range n.terms {
 		if count, _ := n.undecided(int32(f)); count > 1 {

@@ -3,6 +3,7 @@ package fixedsolve
 import (
 	"slices"
 
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 )
 
@@ -98,7 +99,7 @@ func (r *reducer) eliminateCheap() {
 // enqueueAll starts a round. Going outward from one node eliminates every other node of a grid, however they are
 // numbered, and leaves a regular model that is narrow.
 func (r *reducer) enqueueAll(a appetite, outward bool) {
-	r.wider, r.offsets = r.wider[:0], fill(resized(r.offsets, len(r.nodes)), unset)
+	r.wider, r.offsets = r.wider[:0], fill(buffer.Resized(r.offsets, len(r.nodes)), unset)
 	for i := range r.nodes {
 		if !outward {
 			r.wider = append(r.wider, i)
@@ -186,7 +187,7 @@ func (r *reducer) eliminateLeaf(i int, f int32) {
 	k := slices.Index(t.Scope, i)
 	copy(t.price[t.Offset(k):], r.unary[i])
 	costs := r.unary[t.Scope[1-k]]
-	r.scratch = resized(r.scratch, len(costs))
+	r.scratch = buffer.Resized(r.scratch, len(costs))
 	r.spend(t.marginal(1-k, t.price, r.scratch))
 	for b, cost := range r.scratch {
 		costs[b] += cost

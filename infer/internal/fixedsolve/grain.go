@@ -1,6 +1,10 @@
 package fixedsolve
 
-import "math"
+import (
+	"math"
+
+	"mrfopt/internal/scale"
+)
 
 const (
 	// grainAfter is the work for each term after which a grain is looked for.
@@ -20,7 +24,7 @@ func grainOf(m *model, meter *meter) grain {
 	largest := 0.0
 	refines := m.eachDifference(meter, func(difference float64) bool {
 		largest = max(largest, difference)
-		g.step = commonStep(g.step, difference, 1e-4*finestGrain*largest)
+		g.step = scale.CommonStep(g.step, difference, 1e-4*finestGrain*largest)
 		return g.step >= finestGrain*largest
 	}, func() {})
 	if !refines || g.step == 0 {
@@ -34,17 +38,6 @@ func grainOf(m *model, meter *meter) grain {
 		return grain{step: -1}
 	}
 	return g
-}
-
-// commonStep is Euclid's algorithm, with remainders up to tolerance taken as zero.
-func commonStep(x, y, tolerance float64) float64 {
-	for x > tolerance {
-		if math.Abs(y-x*math.Round(y/x)) <= tolerance {
-			return x
-		}
-		x, y = math.Abs(math.Remainder(y, x)), x
-	}
-	return y
 }
 
 // eachDifference visits the distances of each table's finite costs from its first, and calls end after each table.

@@ -3,6 +3,7 @@ package fixedsolve
 import (
 	"slices"
 
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 )
 
@@ -13,7 +14,7 @@ func (b *buckets) match(groups []group, informed bool) {
 		b.addShifts(groups)
 	}
 	size := len(groups[0].shift.Table)
-	b.marginals = resized(b.marginals, (len(groups)+1)*size)
+	b.marginals = buffer.Resized(b.marginals, (len(groups)+1)*size)
 	mean := fill(b.marginals[len(groups)*size:], 0)
 	for k := range groups {
 		marginal := b.marginals[k*size:][:size]
@@ -79,7 +80,7 @@ func (b *buckets) sendBack(g *group, room float64) {
 	for _, t := range g.loose {
 		total += len(t.Table)
 	}
-	b.marginals = resized(b.marginals, total)
+	b.marginals = buffer.Resized(b.marginals, total)
 	rest := b.marginals
 	for _, t := range g.loose {
 		b.project(g, true, t.Scope, rest[:len(t.Table)])

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"mrfopt/infer/internal/minsum"
+	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 )
 
@@ -68,7 +69,7 @@ func (r *reducer) reduce(m *model, unary [][]float64) (*reduction, []*model) {
 	if !first { // so that each reduction's storage can be collected by itself
 		r.floats, r.ints, r.recorded = arena[float64]{}, arena[int]{}, arena[factor.Term]{}
 	}
-	r.unary, r.nodes = resized(r.unary, n), fill(resized(r.nodes, n), nodeState{})
+	r.unary, r.nodes = buffer.Resized(r.unary, n), fill(buffer.Resized(r.nodes, n), nodeState{})
 	copied, places := 0, 0
 	for f := range m.terms {
 		t := &m.terms[f]
@@ -257,7 +258,7 @@ func (r *reducer) termsAt(i int, list []int32) []int32 {
 
 // split forms the connected parts, whose nodes keep their order.
 func (r *reducer) split() []*model {
-	part := fill(resized(r.offsets, len(r.nodes)), unset)
+	part := fill(buffer.Resized(r.offsets, len(r.nodes)), unset)
 	var parts []*model
 	for start := range r.nodes {
 		if !r.nodes[start].gone && part[start] == unset {
@@ -266,7 +267,7 @@ func (r *reducer) split() []*model {
 			r.reduction.nodes = append(r.reduction.nodes, r.ints.take(nodes)[:0])
 		}
 	}
-	index := resized(r.wider, len(r.nodes))
+	index := buffer.Resized(r.wider, len(r.nodes))
 	for i, k := range part {
 		if k != unset {
 			index[i] = len(parts[k].unary)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"mrfopt/internal/buffer"
 	"mrfopt/mrf"
 )
 
@@ -109,7 +110,7 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	for _, costs := range m.unary {
 		labels = max(labels, len(costs))
 	}
-	s.costs, s.message = resized(s.costs, labels), resized(s.message, labels)
+	s.costs, s.message = buffer.Resized(s.costs, labels), buffer.Resized(s.message, labels)
 
 	r := run{solver: s, problem: p, model: m, best: answer{upper: inf, lower: -inf}}
 	s.spread, r.reward = m.costRange()

@@ -21,7 +21,7 @@ type Graph struct {
 	unary [][]float64
 	terms []factor.Term
 	spans []span
-	links minsum.Links
+	links factor.Links
 	// price is +Inf for a label that no finite labelling has.
 	price                    []float64
 	labels                   []int
@@ -38,7 +38,7 @@ type span struct {
 // New returns the graph with all prices zero.
 func New(p *mrf.Problem) *Graph {
 	g := &Graph{unary: p.Unary, terms: factor.Terms(p), labels: make([]int, len(p.Unary))}
-	g.links, g.spans = minsum.NewLinks(len(p.Unary), g.terms), make([]span, len(g.terms))
+	g.links, g.spans = factor.NewLinks(len(p.Unary), g.terms), make([]span, len(g.terms))
 	metrics, total, widest, labels := minsum.Metrics{}, 0, 0, 0
 	for t := range g.terms {
 		term := &g.terms[t]
@@ -55,16 +55,16 @@ func New(p *mrf.Problem) *Graph {
 }
 
 // own returns the prices of a link's node in its term.
-func (g *Graph) own(link minsum.Link, labels int) []float64 {
+func (g *Graph) own(link factor.Link, labels int) []float64 {
 	return g.price[g.offset(link):][:labels]
 }
 
-func (g *Graph) offset(link minsum.Link) int {
+func (g *Graph) offset(link factor.Link) int {
 	return g.spans[link.Term].start + g.terms[link.Term].Offset(int(link.Position))
 }
 
 // receive returns the term's min-marginal at the link's node, less its least value, which it returns too.
-func (g *Graph) receive(link minsum.Link, labels int) (message []float64, least float64) {
+func (g *Graph) receive(link factor.Link, labels int) (message []float64, least float64) {
 	span, message := &g.spans[link.Term], g.message[:labels]
 	if term := &g.terms[link.Term]; span.metric != nil {
 		span.metric.Send(term.Weight, g.price[span.start+labels*int(1-link.Position):][:labels], message)
@@ -81,7 +81,7 @@ func (g *Graph) receive(link minsum.Link, labels int) (message []float64, least 
 
 // pull moves a share of the way from the link's prices to those under which the term's min-marginal is constant.
 // It returns that constant.
-func (g *Graph) pull(link minsum.Link, labels int, share float64) float64 {
+func (g *Graph) pull(link factor.Link, labels int, share float64) float64 {
 	message, least := g.receive(link, labels)
 	own := g.own(link, labels)
 	for a, cost := range message {
@@ -118,7 +118,7 @@ func refund(belief, price []float64) {
 	}
 }
 
-func (g *Graph) push(link minsum.Link, belief []float64, share float64) {
+func (g *Graph) push(link factor.Link, belief []float64, share float64) {
 	own := g.own(link, len(belief))
 	for a, cost := range belief {
 		own[a] += share * cost

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"mrfopt/infer/internal/minsum"
+	"mrfopt/internal/factor"
 	"mrfopt/internal/soft"
 	"mrfopt/mrf"
 )
@@ -42,7 +43,7 @@ func (g *Graph) node(step int, forward bool) int {
 }
 
 // sides reports whether a term has nodes that the sweep visits before and after node i.
-func (g *Graph) sides(link minsum.Link, i int, forward bool) (before, after bool) {
+func (g *Graph) sides(link factor.Link, i int, forward bool) (before, after bool) {
 	span := &g.spans[link.Term]
 	if forward {
 		return int(span.low) < i, int(span.high) > i
@@ -104,7 +105,7 @@ func (g *Graph) decode(ctx context.Context, forward bool) bool {
 }
 
 // conditional returns a term's min-marginal at node i, with the nodes before i held at their labels.
-func (g *Graph) conditional(link minsum.Link, i int, forward bool) []float64 {
+func (g *Graph) conditional(link factor.Link, i int, forward bool) []float64 {
 	term, message := &g.terms[link.Term], g.message[:len(g.unary[i])]
 	if before, _ := g.sides(link, i, forward); !before {
 		message, _ = g.receive(link, len(message))

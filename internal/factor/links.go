@@ -1,6 +1,4 @@
-package minsum
-
-import "mrfopt/internal/factor"
+package factor
 
 // Link is a node's place in a term.
 type Link struct{ Term, Position int32 }
@@ -12,7 +10,7 @@ type Links struct {
 }
 
 // NewLinks indexes terms over the given number of nodes.
-func NewLinks(nodes int, terms []factor.Term) Links {
+func NewLinks(nodes int, terms []Term) Links {
 	first := make([]int, nodes+2)
 	for t := range terms {
 		for _, i := range terms[t].Scope {
