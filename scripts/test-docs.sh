@@ -14,6 +14,7 @@ export PATH=$root/bin:$PATH GOBIN=$scratch/gobin GOFLAGS="${GOFLAGS:-$(go env GO
 # Prints a page's commands as a script. A command that is left to another script becomes a call of run_by.
 extract() {
 	awk -v slow="$slow" '
+	BEGIN { blank = 1 }
 	function command(line) {
 		if (match(line, /#.*[Rr]un by [^ ]*[^ .,;)]/)) {
 			script = substr(line, RSTART, RLENGTH)
