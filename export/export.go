@@ -37,7 +37,7 @@ func Write(w io.Writer, p *backend.Program, names []string, format Format) error
 	if len(names) != len(p.Cost) {
 		return fmt.Errorf("%d names for %d columns", len(names), len(p.Cost))
 	}
-	out := &writer{Writer: bufio.NewWriter(w), Program: p, names: names}
+	out := &writer{Writer: bufio.NewWriterSize(w, 1<<18), Program: p, names: names}
 	switch format {
 	case MPS:
 		out.writeMPS()
@@ -63,7 +63,13 @@ func (w *writer) put(words ...string) {
 	}
 }
 
-func number(x float64) string { return strconv.FormatFloat(x+0, 'g', -1, 64) } // adding zero turns −0 into 0
+// number is short for the small whole numbers that most entries are; they include −0, which becomes 0.
+func number(x float64) string {
+	if whole := int8(x); float64(whole) == x {
+		return strconv.Itoa(int(whole))
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}
 
 func rowName(i int) string { return "r" + strconv.Itoa(i) }
 

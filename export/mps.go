@@ -1,5 +1,7 @@
 package export
 
+import "strconv"
+
 func (w *writer) writeMPS() {
 	w.put("NAME mrfopt\nROWS\n N cost\n")
 	for i, lower := range w.Rows.Lower {
@@ -43,8 +45,10 @@ func (w *writer) mpsColumns() {
 		if w.Cost[j] != 0 || len(index) == 0 {
 			w.entry(name, "cost", w.Cost[j])
 		}
-		for e, i := range index {
-			w.entry(name, rowName(int(i)), value[e])
+		for e, i := range index { // The bulk of the file, so each line is made in place.
+			line := append(append(append(w.AvailableBuffer(), ' '), name...), " r"...)
+			line = append(append(append(strconv.AppendInt(line, int64(i), 10), ' '), number(value[e])...), '\n')
+			_, _ = w.Write(line)
 		}
 		if whole[j] && !whole[j+1] {
 			w.put(" MARKER 'MARKER' 'INTEND'\n")

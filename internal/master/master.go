@@ -74,7 +74,7 @@ type Master struct {
 func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *backend.Program) {
 	m := &Master{dual: dual, unit: unit, present: map[uint64]bool{}, top: 1}
 	m.degreeCuts, m.boundCuts = make([]cutList, dual.Nodes()), map[int32]*cutList{}
-	program := m.program(m.unseen(columns))
+	program := m.program(len(columns), m.unseen(columns))
 	for k, cost := range program.Cost {
 		program.Cost[k], program.Upper[k] = unit.Down(cost), min(program.Upper[k], 1)
 	}
@@ -88,7 +88,11 @@ func New(dual *star.Dual, unit scale.Unit, columns []star.Column) (*Master, *bac
 func Whole(ctx context.Context, model *star.Model, perNode bool) *backend.Program {
 	m := &Master{dual: star.NewDual(model, 1), perNode: perNode, top: inf}
 	m.dual.ActivateAll()
-	return m.program(func(yield func(star.Column) bool) {
+	count := 0
+	for e := range model.Edges {
+		count += len(model.Edges[e].Entries)
+	}
+	return m.program(count, func(yield func(star.Column) bool) {
 		for e := 0; e < len(model.Edges) && ctx.Err() == nil; e++ {
 			for _, entry := range model.Edges[e].Entries {
 				if !yield(star.Column{Edge: int32(e), Labels: entry.Label}) {
@@ -99,7 +103,8 @@ func Whole(ctx context.Context, model *star.Model, perNode bool) *backend.Progra
 	})
 }
 
-func (m *Master) program(columns iter.Seq[star.Column]) *backend.Program {
+// program builds the first program, from up to count columns.
+func (m *Master) program(count int, columns iter.Seq[star.Column]) *backend.Program {
 	d := m.dual
 	program := factor.NodeProgram(d.First, d.Cost)
 	for t := range d.Terms {
@@ -108,12 +113,14 @@ func (m *Master) program(columns iter.Seq[star.Column]) *backend.Program {
 	}
 	m.firstLambda, m.rowCount = int32(len(program.Cost)), int32(program.Rows.Len())
 	m.starRow = padded(nil, len(d.Cost))
-	rows, added := m.extend(columns)
+	rows, added := m.extend(count, columns)
 	program.Cost = append(program.Cost, added.Cost...)
 	program.Lower, program.Upper = append(program.Lower, added.Lower...), append(program.Upper, added.Upper...)
 
 	// Each new row is its own entries followed by a 1 for each of its columns.
 	out, firstRow := &program.Rows, int32(program.Rows.Len())
+	entries := len(rows.Index) + len(added.Index)
+	out.Index, out.Value = slices.Grow(out.Index, entries), slices.Grow(out.Value, entries)
 	next := make([]int32, rows.Len())
 	for _, position := range added.Index {
 		next[position-firstRow]++
@@ -165,7 +172,7 @@ func (m *Master) unseen(columns []star.Column) iter.Seq[star.Column] {
 
 // Add returns the rows and then the columns to append for those of the given columns that are new.
 func (m *Master) Add(columns []star.Column) (*backend.Rows, *backend.Columns) {
-	rows, added := m.extend(m.unseen(columns))
+	rows, added := m.extend(len(columns), m.unseen(columns))
 	for k, cost := range added.Cost {
 		added.Cost[k] = m.unit.Down(cost)
 	}
@@ -174,8 +181,10 @@ func (m *Master) Add(columns []star.Column) (*backend.Rows, *backend.Columns) {
 	return rows, added
 }
 
-func (m *Master) extend(columns iter.Seq[star.Column]) (*backend.Rows, *backend.Columns) {
+func (m *Master) extend(count int, columns iter.Seq[star.Column]) (*backend.Rows, *backend.Columns) {
 	rows, added := new(backend.Rows), new(backend.Columns)
+	m.columns = slices.Grow(m.columns, count)
+	added.Index, added.Value = make([]int32, 0, 4*count), make([]float64, 0, 4*count)
 	for c := range columns {
 		m.dual.Activate(c.Edge)
 		m.pairRow = padded(m.pairRow, len(m.dual.G))

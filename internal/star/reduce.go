@@ -9,8 +9,9 @@ import (
 
 // bestGains returns for each slot at least the most that the node's edges can save under that label.
 func (m *Model) bestGains() []float64 {
-	both := make([]float64, 2*len(m.Unary))
-	best, total := both[:len(m.Unary)], both[len(m.Unary):]
+	size := len(m.Unary)
+	all := make([]float64, 3*size)
+	best, second, total := all[:size], all[size:2*size], all[2*size:]
 	seen := make([]int32, len(m.Unary)) // the last edge, plus one, counted in a slot
 	for e := range m.Edges {
 		edge := &m.Edges[e]
@@ -24,7 +25,7 @@ func (m *Model) bestGains() []float64 {
 				if seen[slot] != int32(e+1) {
 					seen[slot] = int32(e + 1)
 					gain := -edge.Weight * entry.Value
-					best[slot] = max(best[slot], gain)
+					best[slot], second[slot] = max(best[slot], gain), max(second[slot], min(best[slot], gain))
 					total[slot] += gain
 				}
 			}
@@ -32,7 +33,7 @@ func (m *Model) bestGains() []float64 {
 	}
 	for i, h := range m.Degree {
 		for slot := m.First[i]; slot < m.First[i+1]; slot++ {
-			best[slot] = min(float64(h)*best[slot], total[slot])
+			best[slot] = min(best[slot]+float64(max(h-1, 0))*second[slot], total[slot])
 		}
 	}
 	return best
