@@ -17,13 +17,11 @@ const (
 	largeNodes = 2500
 	// proofNodes is the size beyond which no LP is tried.
 	proofNodes = 25_000
-	// longestTurn is the most search steps before the first LP.
-	longestTurn = 640
 	// heavyColumns and heavyLabels are the sizes from which an LP takes seconds.
 	heavyColumns, heavyLabels = 4000, 12_500
 	// In the units of Dual.Work: from slowSweep on, annealing takes so long that a rough answer comes first;
 	// turnWork limits a turn of the search, and lastWork the search that ends a solve with no LP.
-	slowSweep, turnWork, lastWork = 1_000_000, 60_000_000, 100_000_000
+	slowSweep, turnWork, lastWork = 1_000_000, 400_000_000, 100_000_000
 )
 
 // start gives the task a good answer and bound in time near linear in its size. That settles most small tasks.
@@ -40,7 +38,7 @@ func (t *task) start(ctx context.Context) {
 		t.exhausted = true
 	case t.Nodes() <= searchNodes && !t.AlwaysLP:
 		t.newDual(ctx)
-		t.search(ctx, steps(t.searchTurn()))
+		t.search(ctx, steps(max(t.searchTurn(), 1)))
 	default:
 		t.newDual(ctx)
 		if t.dual.Work() >= slowSweep && !ended(ctx) {
@@ -53,13 +51,19 @@ func (t *task) start(ctx context.Context) {
 	}
 }
 
-// searchTurn is the number of search steps that come before the first LP. It halves with every 8 nodes, and is small
-// where a step is slow.
+// searchTurn is the number of search steps that come before the first LP. It halves with every 8 nodes, grows with the
+// labels, which slow the LP most, and is 0 where a step is slow.
 func (t *task) searchTurn() int {
+	const usualLabels, usualTurn, shortestTurn = 5, 640, 200
 	if t.Nodes() > rivalNodes {
 		return 0
 	}
-	return min(int(math.Exp2(float64(rivalNodes+40-t.Nodes())/8)), turnWork/(t.dual.Work()+1), longestTurn)
+	affordable := turnWork / (t.dual.Work() + 1)
+	if affordable < shortestTurn {
+		return 0
+	}
+	labels := max(1, float64(len(t.Unary))/float64(usualLabels*t.Nodes()))
+	return min(affordable, int(labels*labels*min(math.Exp2(float64(rivalNodes+40-t.Nodes())/8), usualTurn)))
 }
 
 // heavy reports whether the first LP would take longer than refining does.
@@ -72,17 +76,17 @@ func (t *task) finish(ctx context.Context) (err error) {
 	if t.heavy() {
 		t.refine(ctx)
 	}
-	const lpTurns, lpHeadStart = 8, 20
+	const lpTurns, firstNodes = 8, 20
 	if t.AlwaysLP || t.Nodes() <= searchNodes { // in the second case, the search has had its turn
-		lp.advance(ctx, lpHeadStart)
+		lp.advance(ctx, 1)
 	}
 	// The search and the LP take turns by counts, not by the clock, so that results are repeatable.
-	if first := t.searchTurn(); first >= lpTurns && t.open() && lp.err == nil {
+	if first := t.searchTurn(); first > 0 && t.open() && lp.err == nil {
 		t.fork().search(ctx, func(step int) bool {
 			return step < first || step%(first/lpTurns) != 0 || lp.advance(ctx, 1)
 		})
 	}
-	for nodes := lpHeadStart; lp.advance(ctx, nodes); nodes *= 4 {
+	for nodes := firstNodes; lp.advance(ctx, nodes); nodes *= 4 {
 		t.refine(ctx)
 	}
 	if lp.tree == nil && lp.err == nil {
