@@ -76,13 +76,16 @@ func (t *task) finish(ctx context.Context) (err error) {
 	if t.heavy() {
 		t.refine(ctx)
 	}
-	const lpTurns, firstNodes = 8, 20
+	const lpTurns, firstNodes, refineStep = 8, 20, 300
 	if t.AlwaysLP || t.Nodes() <= searchNodes { // in the second case, the search has had its turn
 		lp.advance(ctx, 1)
 	}
 	// The search and the LP take turns by counts, not by the clock, so that results are repeatable.
 	if first := t.searchTurn(); first > 0 && t.open() && lp.err == nil {
 		t.fork().search(ctx, func(step int) bool {
+			if step == refineStep {
+				t.refine(ctx)
+			}
 			return step < first || step%(first/lpTurns) != 0 || lp.advance(ctx, 1)
 		})
 	}

@@ -88,7 +88,11 @@ func (s *searcher) examine(ctx context.Context, root bool) (choice branching, se
 
 // ascend sweeps with falling width and returns the bound.
 func (s *searcher) ascend(ctx context.Context) float64 {
-	const sweeps, stride, cooling = 4, 1.4, 0.5
+	const shortSearch = 50 // steps; in a larger tree, tighter bounds repay more sweeps
+	sweeps, stride, cooling := 4, 1.4, 0.5
+	if s.steps > shortSearch {
+		sweeps, stride, cooling = 6, 1.5, 0.65
+	}
 	width := 0.05 * s.contrast
 	if s.matched == nil { // nothing has been annealed yet
 		width *= 4
