@@ -25,8 +25,9 @@ fuzz:
 dist: solvers
 	scripts/dist.sh
 
+# With -trimpath, the build cache may hand the linter cgo output that points into another checkout.
 lint:
-	golangci-lint run ./...
+	GOFLAGS="$$(go env GOFLAGS) -trimpath=false" golangci-lint run ./...
 
 demo: solvers build
 	bin/mrfopt solve examples/frames.jsonl
