@@ -25,9 +25,8 @@ fuzz:
 dist: solvers
 	scripts/dist.sh
 
-# With -trimpath, the build cache may hand the linter cgo output that points into another checkout.
 lint:
-	GOFLAGS="$$(go env GOFLAGS) -trimpath=false" golangci-lint run ./...
+	golangci-lint run ./...
 
 demo: solvers build
 	bin/mrfopt solve examples/frames.jsonl
