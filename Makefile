@@ -25,12 +25,13 @@ fuzz:
 dist: solvers
 	scripts/dist.sh
 
+# The linter's cache holds paths, so each checkout has its own.
 lint:
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint" golangci-lint run ./...
 
 demo: solvers build
 	bin/mrfopt solve examples/frames.jsonl
 	bin/mrfopt generate -n 200 | bin/mrfopt solve -
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist .cache
