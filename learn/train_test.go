@@ -212,19 +212,6 @@ func TestSparseFeaturesStaySparse(t *testing.T) {
 	}
 }
 
-// countdown is a context that ends when it has been asked often enough.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestCoresAndInterruptionsChangeNothing(t *testing.T) {
 	samples, settings := mixed(rand.New(rand.NewPCG(8, 8)), 30), Settings{Epochs: 12, Inference: infer.Settings{Workers: 5}}
 	want := train(t, everything, samples, settings).Weights
@@ -235,7 +222,7 @@ func TestCoresAndInterruptionsChangeNothing(t *testing.T) {
 		if err == nil && stops > 0 {
 			err = training.Restore(&checkpoint)
 		}
-		for ctx := (&countdown{t.Context(), 101}); err == nil && !training.Done(); {
+		for ctx := (&mrftest.Countdown{Context: t.Context(), Left: 101}); err == nil && !training.Done(); {
 			err = training.Epoch(ctx)
 		}
 		if err == nil {

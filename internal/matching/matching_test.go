@@ -1,12 +1,13 @@
 package matching
 
 import (
-	"context"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"mrfopt/internal/mrftest"
 )
 
 // weigh checks that chosen is a matching and returns its weight.
@@ -205,19 +206,6 @@ func TestWarmCallRepeatsWithoutAllocating(t *testing.T) {
 	}
 }
 
-// countdown is a context that ends after a number of polls.
-type countdown struct {
-	context.Context
-	polls int
-}
-
-func (c *countdown) Err() error {
-	if c.polls--; c.polls < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestCancellation(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 4))
 	var s Solver
@@ -226,15 +214,15 @@ func TestCancellation(t *testing.T) {
 	} {
 		best := solve(t, &s, g)
 		for polls := 0; ; polls += 1 + polls/8 {
-			ctx := &countdown{t.Context(), polls}
+			ctx := &mrftest.Countdown{Context: t.Context(), Left: polls}
 			chosen, bound := s.Solve(ctx, g.capacity, g.edges)
 			if total := weigh(t, g, chosen); total < 0.7*best || bound < best*(1-1e-12) || bound > 2*best {
 				t.Fatalf("after %d polls: weight %v and bound %v, optimum %v", polls, total, bound, best)
 			}
-			if ctx.polls < -1 || polls == 0 && ctx.polls == 0 {
+			if ctx.Left < -1 || polls == 0 && ctx.Left == 0 {
 				t.Fatalf("after %d polls: the context was ignored", polls)
 			}
-			if ctx.polls >= 0 {
+			if ctx.Left >= 0 {
 				break
 			}
 		}

@@ -1,7 +1,6 @@
 package fixedsolve
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -206,7 +205,7 @@ func TestStoppingAnywhereIsSafe(t *testing.T) {
 		}
 		for name, vary := range variants {
 			for polls, stopped := int(seed), true; stopped && polls < 100_000; polls += 7 + polls/4 {
-				s := newSolver(&countdown{t.Context(), polls}, Options{MemoryLimit: plenty})
+				s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: polls}, Options{MemoryLimit: plenty})
 				s.nextPoll, s.pollEvery = 0, 0
 				vary(s)
 				found := s.solve(p)
@@ -217,19 +216,6 @@ func TestStoppingAnywhereIsSafe(t *testing.T) {
 			}
 		}
 	}
-}
-
-// countdown is a context that ends once it has been asked a number of times.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
-	}
-	return nil
 }
 
 func TestMemoryLimitEndsTheSearch(t *testing.T) {
@@ -246,7 +232,7 @@ func TestTilesTightenTheBound(t *testing.T) {
 	t.Parallel()
 	p := spinGlass(110)
 	gapWith := func(engines ...engineKind) float64 {
-		s := newSolver(&countdown{t.Context(), 1500}, Options{MemoryLimit: plenty})
+		s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: 1500}, Options{MemoryLimit: plenty})
 		s.engines = engines
 		return p.Gap(energyAndBound(p, s.solve(p)))
 	}
