@@ -52,8 +52,8 @@ type Trial struct {
 // Run is a measurement, set against the optimum.
 type Run struct {
 	Measurement
-	// Excess is how far the energy lies above the optimum, and Shortfall how far the bound lies below, both relative to
-	// the optimum. Each is +Inf if a value is missing.
+	// Excess is how far the energy lies above the optimum, and Shortfall how far the bound lies below, both over
+	// |optimum|. Neither is finite if a value is missing, or differs from an optimum of 0.
 	Excess, Shortfall float64
 	// Refuted says that the bound, and so any claim of a proof, is false: another run found a lower energy.
 	Refuted bool
@@ -65,6 +65,9 @@ type Run struct {
 func (r Run) proved() bool {
 	return !r.Refuted && (r.Status == mrf.Optimal || r.Status == mrf.Infeasible)
 }
+
+// unanswered reports whether the run gave neither an answer nor a proof that there is none.
+func (r Run) unanswered() bool { return !finite(r.Energy) && !r.proved() }
 
 // Study is a comparison of solvers.
 type Study struct {
@@ -115,8 +118,8 @@ func (s *Study) Add(ctx context.Context, p *mrf.Problem, family string) error {
 	}
 	for k := range runs {
 		run := &runs[k]
-		run.Excess = stakes.Gap(optimum, optimum-(run.Energy-optimum))
-		run.Shortfall = stakes.Gap(optimum, run.LowerBound)
+		run.Excess = relative(run.Energy-optimum, optimum)
+		run.Shortfall = relative(optimum-run.LowerBound, optimum)
 		run.Refuted = run.LowerBound > optimum && stakes.Gap(run.LowerBound, optimum) > boundRounding
 	}
 	s.Trials = append(s.Trials, Trial{
@@ -126,10 +129,18 @@ func (s *Study) Add(ctx context.Context, p *mrf.Problem, family string) error {
 	return nil
 }
 
-// seconds returns a run's time on the study's clock, or +Inf if it failed or its backend was idle.
+// relative returns difference / |optimum|, where 0 / 0 is 0.
+func relative(difference, optimum float64) float64 {
+	if difference == 0 {
+		return 0
+	}
+	return difference / math.Abs(optimum)
+}
+
+// seconds returns a run's time on the study's clock, or +Inf if it has no answer or its backend was idle.
 func (s *Study) seconds(run Run) float64 {
 	switch {
-	case run.Status == mrf.Failed || run.Idle:
+	case run.unanswered() || run.Idle:
 		return math.Inf(1)
 	case s.CPUTime:
 		return max(run.CPU, time.Microsecond).Seconds()
@@ -162,16 +173,32 @@ func (s *Study) where(keep func(Trial) bool) *Study {
 	return &part
 }
 
-// values returns the finite values that a measure takes on the runs of solver k.
-func (s *Study) values(k int, measure func(Run) float64) []float64 {
-	var values []float64
-	for _, trial := range s.Trials {
-		value := measure(trial.Runs[k])
-		if finite(value) {
-			values = append(values, value)
+// Compared returns the study of the problems on which every solver has a time, and so an answer. A solver that has
+// none on any problem does not count.
+func (s *Study) Compared() *Study {
+	part := s
+	for k := range s.Solvers {
+		timed := func(t Trial) bool { return finite(s.seconds(t.Runs[k])) }
+		if slices.ContainsFunc(s.Trials, timed) {
+			part = part.where(timed)
 		}
 	}
-	return values
+	return part
+}
+
+// statistic summarises a measure of solver k's runs, over the problems on which any solver has a value. It is NaN if
+// this solver lacks one of those values: a mean over its easier problems would flatter it.
+func (s *Study) statistic(k int, measure func(Run) float64, summarise func([]float64) float64) float64 {
+	has := func(run Run) bool { return !run.unanswered() && finite(measure(run)) }
+	var values []float64
+	for _, trial := range s.Trials {
+		if has(trial.Runs[k]) {
+			values = append(values, measure(trial.Runs[k]))
+		} else if slices.ContainsFunc(trial.Runs, has) {
+			return math.NaN()
+		}
+	}
+	return summarise(values)
 }
 
 // sizes returns the numbers of nodes that occur, in order.

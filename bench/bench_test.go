@@ -132,3 +132,83 @@ func TestABackendThatNeverRanIsNotRanked(t *testing.T) {
 		}
 	}
 }
+
+// uneven returns a study of problems of 1 to 4 nodes. The solver dual is always the worse, but is refused the third and
+// leaves the fourth unanswered, whose energies are the highest. The solver qp is always refused.
+func uneven(t *testing.T) *bench.Study {
+	t.Helper()
+	study := new(bench.Study)
+	for _, method := range []infer.Method{infer.QP, infer.Exact, infer.Dual} {
+		study.Solvers = append(study.Solvers, bench.Solver{Method: method, Backend: bench.AutoBackend})
+	}
+	study.Runner = func(_ context.Context, p *mrf.Problem, solver bench.Solver) (m bench.Measurement) {
+		nodes := len(p.Unary)
+		optimum := 100 * float64(nodes)
+		switch {
+		case solver.Method == infer.Exact:
+			m.Result = mrf.Result{Status: mrf.Optimal, Energy: optimum, LowerBound: optimum, Elapsed: time.Second}
+		case solver.Method == infer.QP || nodes == 3:
+			m = bench.Failure(infer.ErrTooLarge)
+		case nodes == 4:
+			m.Result = mrf.Result{Status: mrf.Unknown, Stop: mrf.MemoryLimit, Energy: math.Inf(1)}
+		default:
+			m.Result = mrf.Result{Status: mrf.Feasible, Energy: 1.5 * optimum, LowerBound: math.Inf(-1), Elapsed: 2 * time.Second}
+		}
+		m.PeakBytes = int64(nodes) * 1e6
+		return m
+	}
+	for nodes := 1; nodes <= 4; nodes++ {
+		if err := study.Add(t.Context(), &mrf.Problem{Unary: slices.Repeat(tiny.Unary, nodes)}, ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return study
+}
+
+func TestMeansCoverTheSameProblems(t *testing.T) {
+	summary := uneven(t).Summary()
+	for name, want := range map[string]string{
+		"failed": "4,0,1", "unanswered": "0,0,1", "proved": "0,4,0", "compared": "0,2,2", "energy": ",150,225",
+		"excess_pct": ",0,50", "bound": ",150,", "seconds": ",1,2", "ratio": ",1,2", "peak_mb": ",2,2",
+	} {
+		if got := column(summary, name); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestPlotsMarkRunsWithNoAnswer(t *testing.T) {
+	var svg strings.Builder
+	if err := uneven(t).Scaling().Write(&svg, "svg"); err != nil {
+		t.Fatal(err)
+	}
+	// There are three plots. The points of dual, and its entry in the legend, are the only shapes filled with its colour.
+	const plots = 3
+	for text, want := range map[string]int{">!<": plots * (4 + 2), "no answer to 2 of 4": 1, `Z" style="fill:#009E73"`: plots*2 + 1} {
+		if got := strings.Count(svg.String(), text); got != want {
+			t.Errorf("%s occurs %d times, want %d", text, got, want)
+		}
+	}
+}
+
+func TestPercentagesAreOfTheOptimum(t *testing.T) {
+	for _, c := range []struct {
+		optimum, energy, bound float64
+		excess, shortfall      string
+	}{{-40000, -30000, -60000, "25", "50"}, {8, 10, 7, "25", "12.5"}, {0, 1, 0, "", "0"}} {
+		study := &bench.Study{Solvers: []bench.Solver{{Method: infer.Dual, Backend: bench.AutoBackend}}}
+		study.Runner = func(_ context.Context, _ *mrf.Problem, solver bench.Solver) bench.Measurement {
+			if solver.Method == infer.Exact {
+				return bench.Measurement{Result: mrf.Result{Status: mrf.Optimal, Energy: c.optimum, LowerBound: c.optimum}}
+			}
+			return bench.Measurement{Result: mrf.Result{Status: mrf.Feasible, Energy: c.energy, LowerBound: c.bound}}
+		}
+		// Little is at stake beside the constant, so this problem's gap is not relative to its energy.
+		if err := study.Add(t.Context(), &mrf.Problem{Unary: [][]float64{{c.optimum, c.optimum + 1}}}, ""); err != nil {
+			t.Fatal(err)
+		}
+		if runs := study.Runs(); column(runs, "excess_pct") != c.excess || column(runs, "shortfall_pct") != c.shortfall {
+			t.Errorf("%+v gave %v", c, runs)
+		}
+	}
+}

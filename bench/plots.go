@@ -1,12 +1,15 @@
 package bench
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"mrfopt/internal/chart"
 	"mrfopt/mrf"
@@ -23,8 +26,12 @@ const plotWidth, plotHeight = 290, 230
 
 func (s *Study) figure(rows ...[]*plot.Plot) Figure {
 	figure := chart.Figure{Plots: rows, Width: plotWidth, Height: plotHeight}
-	for _, solver := range s.Solvers {
-		figure.Legend = append(figure.Legend, solver.String())
+	for k, solver := range s.Solvers {
+		name := solver.String()
+		if missing := s.count(k, Run.unanswered); missing > 0 {
+			name += fmt.Sprintf(" (! no answer to %d of %d)", missing, len(s.Trials))
+		}
+		figure.Legend = append(figure.Legend, name)
 	}
 	return figure
 }
@@ -49,27 +56,49 @@ func (s *Study) timePlot(title string) *plot.Plot {
 	return p
 }
 
-// bySize plots, for each solver, a statistic of a measure over the problems of each size.
-func (s *Study) bySize(title, label string, measure func(Run) float64, statistic func([]float64) float64) *plot.Plot {
-	series := make([]plotter.XYs, len(s.Solvers))
+// bySize plots, for each solver, a statistic of a measure over the problems of each size. Where a solver has left one of
+// them unanswered, it gets a mark, and its line has a break if another solver answered it.
+func (s *Study) bySize(title, label string, measure func(Run) float64, summarise func([]float64) float64) *plot.Plot {
+	p := chart.New(title, "nodes", label)
+	chart.Grid(p)
+	stretches := make([]plotter.XYs, len(s.Solvers))
+	endStretch := func(k int) {
+		if len(stretches[k]) > 0 {
+			p.Add(chart.Series(k, stretches[k]))
+		}
+		stretches[k] = nil
+	}
 	for _, nodes := range s.sizes() {
-		part := s.where(func(t Trial) bool { return t.Nodes == nodes })
-		for k := range series {
-			y := statistic(part.values(k, measure))
-			if finite(y) {
-				series[k] = append(series[k], plotter.XY{X: float64(nodes), Y: y})
+		x, part := float64(nodes), s.where(func(t Trial) bool { return t.Nodes == nodes })
+		p.X.Min, p.X.Max = min(p.X.Min, x), max(p.X.Max, x)
+		for k := range s.Solvers {
+			if y := part.statistic(k, measure, summarise); finite(y) {
+				stretches[k] = append(stretches[k], plotter.XY{X: x, Y: y})
+			} else {
+				endStretch(k)
+			}
+			if part.count(k, Run.unanswered) > 0 {
+				p.Add(unansweredMark{x, k})
 			}
 		}
 	}
-	p := chart.New(title, "nodes", label)
-	chart.Grid(p)
-	for k, points := range series {
-		if len(points) > 0 {
-			line, marks := chart.Series(k, points)
-			p.Add(line, marks)
-		}
+	for k := range s.Solvers {
+		endStretch(k)
 	}
 	return p
+}
+
+// unansweredMark is a "!" in a solver's colour, near the top of a plot.
+type unansweredMark struct {
+	nodes  float64
+	solver int
+}
+
+// Plot implements plot.Plotter.
+func (m unansweredMark) Plot(c draw.Canvas, p *plot.Plot) {
+	style := p.Title.TextStyle
+	style.Color = chart.Color(m.solver)
+	c.FillText(style, vg.Point{X: c.X(p.X.Norm(m.nodes)), Y: c.Max.Y - vg.Length(m.solver)*style.Font.Size}, "!")
 }
 
 // Profile draws the performance profile of Dolan and Moré: the share of the problems that each solver finishes within
@@ -82,15 +111,16 @@ func (s *Study) Profile() Figure {
 		times := make([]float64, len(trial.Runs))
 		for k, run := range trial.Runs {
 			times[k] = s.seconds(run)
-			if run.Stop == mrf.TimeLimit || run.Stop == mrf.MemoryLimit || run.Status == mrf.Unknown || run.Refuted {
+			if run.Stop == mrf.TimeLimit || run.Stop == mrf.MemoryLimit || run.Refuted {
 				times[k] = math.Inf(1)
 			}
 			excess[k] = append(excess[k], max(excessPercent(run), exact))
 		}
+		if slices.ContainsFunc(trial.Runs, func(run Run) bool { return run.Idle }) {
+			continue
+		}
 		for k, seconds := range times {
-			if !trial.Runs[k].Idle {
-				slowness[k] = append(slowness[k], seconds/slices.Min(times))
-			}
+			slowness[k] = append(slowness[k], seconds/slices.Min(times))
 		}
 	}
 	return s.figure([]*plot.Plot{

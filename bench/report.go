@@ -46,42 +46,33 @@ func peakMB(run Run) float64 {
 	return float64(run.PeakBytes) / 1e6
 }
 
-// Summary returns a row for each solver. Times are geometric means, memory and program sizes are the largest, and the
-// other values are means over the runs that have them.
+// Summary returns a row for each solver. Its counts are of all runs. Its other values cover only the problems that all
+// solvers answered: times are geometric means, memory and program sizes are the largest, and the rest are means.
 func (s *Study) Summary() *Table {
 	table := &Table{Header: strings.Fields(
-		"solver failed timed_out proved energy excess_pct worst_pct bound seconds ratio peak_mb columns rows refuted idle")}
-	baseline := 0
-	for baseline < len(s.Solvers)-1 && len(s.values(baseline, s.seconds)) == 0 {
-		baseline++
-	}
+		"solver failed unanswered timed_out proved compared energy excess_pct worst_pct bound seconds ratio peak_mb columns rows refuted idle")}
+	common, baseline := s.Compared(), math.NaN()
 	for k, solver := range s.Solvers {
-		excess := s.values(k, excessPercent)
+		count := func(test func(Run) bool) Cell { return whole(s.count(k, test)) }
+		meanOf := func(measure func(Run) float64) float64 { return common.statistic(k, measure, mean) }
+		most := func(measure func(Run) float64) float64 { return common.statistic(k, measure, largest) }
+		seconds := common.statistic(k, s.seconds, geometricMean)
+		if math.IsNaN(baseline) {
+			baseline = seconds
+		}
 		table.add(text(solver.String()),
-			whole(s.count(k, func(r Run) bool { return r.Status == mrf.Failed })),
-			whole(s.count(k, func(r Run) bool { return r.Stop == mrf.TimeLimit })),
-			whole(s.count(k, Run.proved)),
-			number(mean(s.values(k, energy)), 6), percent(mean(excess)), percent(largest(excess)),
-			number(mean(s.values(k, func(r Run) float64 { return r.LowerBound })), 6),
-			number(geometricMean(s.values(k, s.seconds)), 3), number(s.timeRatio(k, baseline), 3), number(largest(s.values(k, peakMB)), 3),
-			number(largest(s.values(k, func(r Run) float64 { return float64(r.Program.Columns) })), 9),
-			number(largest(s.values(k, func(r Run) float64 { return float64(r.Program.Rows) })), 9),
-			whole(s.count(k, func(r Run) bool { return r.Refuted })), whole(s.count(k, func(r Run) bool { return r.Idle })))
+			count(func(r Run) bool { return r.Status == mrf.Failed }),
+			count(func(r Run) bool { return r.Status == mrf.Unknown }),
+			count(func(r Run) bool { return r.Stop == mrf.TimeLimit }),
+			count(Run.proved), whole(len(common.Trials)-common.count(k, Run.unanswered)),
+			number(meanOf(energy), 6), percent(meanOf(excessPercent)), percent(most(excessPercent)),
+			number(meanOf(func(r Run) float64 { return r.LowerBound }), 6),
+			number(seconds, 3), number(seconds/baseline, 3), number(most(peakMB), 3),
+			number(most(func(r Run) float64 { return float64(r.Program.Columns) }), 9),
+			number(most(func(r Run) float64 { return float64(r.Program.Rows) }), 9),
+			count(func(r Run) bool { return r.Refuted }), count(func(r Run) bool { return r.Idle }))
 	}
 	return table
-}
-
-// timeRatio returns the geometric mean of solver k's time over the baseline's, on the problems where both have one.
-// It is NaN if there are none. A run that reached the time limit counts at that time.
-func (s *Study) timeRatio(k, baseline int) float64 {
-	var ratios []float64
-	for _, t := range s.Trials {
-		ratio := s.seconds(t.Runs[k]) / s.seconds(t.Runs[baseline])
-		if finite(ratio) && ratio > 0 {
-			ratios = append(ratios, ratio)
-		}
-	}
-	return geometricMean(ratios)
 }
 
 // Failures returns a row for each solver that failed and each that was refuted, with the first such run.

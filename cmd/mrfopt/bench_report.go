@@ -71,6 +71,9 @@ func (f *benchFlags) print(cmd *cobra.Command, study *bench.Study) error {
 			}
 		}
 		fmt.Fprintf(w, "Problems: %d.", len(study.Trials))
+		if compared := len(study.Compared().Trials); compared < len(study.Trials) {
+			fmt.Fprintf(w, " From energy to rows, the columns cover only the %d that all these solvers answered.", compared)
+		}
 		if unproved > 0 {
 			fmt.Fprintf(w, " On %d no optimum was proved, and the excess is over the best energy found.", unproved)
 		}
