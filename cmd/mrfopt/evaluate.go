@@ -100,7 +100,7 @@ func printReport(w io.Writer, r *predictor.Report) error {
 		s.row(cells(""), scoreHeads)
 		s.row(cells("edges"), scoreCells(*r.Edges))
 		s.row(cells("groups"), scoreCells(*r.Groups))
-		s.row(cells("groups, within a third"), scoreCells(*r.TolerantGroups))
+		s.row(cells("groups, two thirds shared"), scoreCells(*r.TolerantGroups))
 	}
 	return s.Flush()
 }

@@ -1,9 +1,11 @@
 package data
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +15,7 @@ import (
 )
 
 // ReadGroups gives groups to the table that was read last. Each line lists the tracks of one group, and lines that share
-// a track are one group.
+// a track are one group. A line names no sequence, so each of its ids must stand for one person in the whole table.
 func (s *Set) ReadGroups(r io.Reader, name string) error {
 	return s.parse(r, name, func(text []byte) error {
 		if s.Format != Table || s.Columns.Track == "" {
@@ -34,6 +36,9 @@ func (s *Set) ReadGroups(r io.Reader, name string) error {
 				lineOf[track] = k
 			}
 		}
+		if err := s.checkUnique(lineOf); err != nil {
+			return err
+		}
 		matched := false
 		for _, f := range s.latest {
 			f.HasGroups = true
@@ -50,6 +55,32 @@ func (s *Set) ReadGroups(r io.Reader, name string) error {
 		}
 		return nil
 	})
+}
+
+// checkUnique refuses listed ids that occur in two recordings of the latest table: in two sequences, or in two splits at
+// the same time.
+func (s *Set) checkUnique(listed map[string]int) error {
+	type sighting struct {
+		track string
+		time  float64
+	}
+	byTrack, byTime := map[string]*Frame{}, map[sighting]*Frame{}
+	for _, f := range s.latest {
+		for _, node := range f.Nodes {
+			if _, ok := listed[node.Track]; !ok {
+				continue
+			}
+			at := sighting{node.Track, f.Time}
+			other := cmp.Or(byTime[at], byTrack[node.Track], f)
+			if other.Sequence != f.Sequence || other != f && other.Time == f.Time {
+				return fmt.Errorf("%s %.40q occurs in two recordings, in frames %.80s and %.80s, and a line does not say which it means; "+
+					"give the table a column group, or each recording a table and a groups file of its own",
+					s.Columns.Track, cmp.Or(node.Name, node.Track), path.Join(other.Split, other.ID()), path.Join(f.Split, f.ID()))
+			}
+			byTrack[node.Track], byTime[at] = f, f
+		}
+	}
+	return nil
 }
 
 // pairTable is a sheet of pairs.

@@ -275,3 +275,23 @@ func FuzzRead(f *testing.F) {
 		describe(set)
 	})
 }
+
+func TestGroupsNeedIdsThatAreUnique(t *testing.T) {
+	const header = "split,clip,frame,person\n"
+	for rows, want := range map[string]string{
+		"train,a,0,1\ntrain,a,0,2\ntrain,b,0,1\n":              "train/a/0 and train/b/0",
+		"train,a,0,1\ntrain,a,0,2\ntest,b,5,2\n":               "train/a/0 and test/b/5",
+		"train,a,0,1\ntrain,a,0,2\ntrain,a,1,1\ntest,a,0,1\n":  "train/a/0 and test/a/0",
+		"train,a,0,1\ntrain,a,0,2\ntest,a,1,1\n":               "", // one recording, split in time
+		"train,a,0,1\ntrain,a,0,2\ntrain,a,0,3\ntrain,b,0,3\n": "", // the id that is reused is in no group
+	} {
+		set := &data.Set{Columns: data.Columns{Frame: []string{"clip", "frame"}, Track: "person"}}
+		if err := set.Read(strings.NewReader(header+rows), "in"); err != nil {
+			t.Fatal(err)
+		}
+		err := set.ReadGroups(strings.NewReader("1 2\n"), "groups")
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave the error %v, want %q", rows, err, want)
+		}
+	}
+}

@@ -6,8 +6,7 @@ import "mrfopt/internal/disjoint"
 type Graphs struct {
 	Edges Counts
 	// Groups counts a true group as found only if a predicted one has exactly its members. For TolerantGroups it is
-	// enough that one has two thirds of them, and strangers up to a third of their number, as is usual in work on
-	// conversation groups.
+	// enough that their common members are two thirds of the larger group, as is usual in work on conversation groups.
 	Groups, TolerantGroups Counts
 }
 
@@ -54,12 +53,11 @@ func (g *Graphs) Add(nodes int, truth, predicted [][2]int) {
 	}
 	g.TolerantGroups.True, g.TolerantGroups.Predicted = g.Groups.True, g.Groups.Predicted
 	for groups, common := range shared {
-		size := sizes[groups[0]].True
-		missed, strangers := size-common, sizes[groups[1]].Predicted-common
-		if size > 1 && missed == 0 && strangers == 0 {
+		larger := max(sizes[groups[0]].True, sizes[groups[1]].Predicted)
+		if common > 1 && common == larger {
 			g.Groups.Both++
 		}
-		if size > 1 && 3*max(missed, strangers) <= size {
+		if common > 1 && 3*common >= 2*larger {
 			g.TolerantGroups.Both++
 		}
 	}

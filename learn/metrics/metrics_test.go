@@ -35,8 +35,8 @@ func TestGraphs(t *testing.T) {
 	var g metrics.Graphs
 	// A path finds the triangle, one couple gains a stranger, and another is missed.
 	g.Add(8, [][2]int{{0, 1}, {0, 2}, {1, 2}, {3, 4}, {6, 7}}, [][2]int{{2, 1}, {0, 1}, {3, 4}, {4, 5}})
-	groups := metrics.Counts{Predicted: 2, True: 3, Both: 1}
-	if want := (metrics.Graphs{Edges: metrics.Counts{Predicted: 4, True: 5, Both: 3}, Groups: groups, TolerantGroups: groups}); g != want {
+	groups, tolerant := metrics.Counts{Predicted: 2, True: 3, Both: 1}, metrics.Counts{Predicted: 2, True: 3, Both: 2}
+	if want := (metrics.Graphs{Edges: metrics.Counts{Predicted: 4, True: 5, Both: 3}, Groups: groups, TolerantGroups: tolerant}); g != want {
 		t.Errorf("got %+v", g)
 	}
 }
@@ -50,7 +50,8 @@ func TestTolerantGroups(t *testing.T) {
 	}
 	// The true group is the nodes 0 to size − 1, and the predicted one is first to last.
 	for _, c := range []struct{ size, first, last, found int }{
-		{2, 0, 2, 0}, {3, 1, 2, 1}, {3, 0, 3, 1}, {3, 1, 3, 1}, {3, 0, 4, 0}, {4, 2, 3, 0}, {5, 2, 4, 0}, {6, 2, 7, 1}, {6, 3, 5, 0},
+		{2, 0, 2, 1}, {2, 0, 3, 0}, {2, 1, 2, 0}, {1, 0, 1, 0}, {4, 0, 5, 1}, {4, 1, 5, 0},
+		{3, 1, 2, 1}, {3, 0, 3, 1}, {3, 1, 3, 1}, {3, 0, 4, 0}, {4, 2, 3, 0}, {5, 2, 4, 0}, {6, 2, 7, 1}, {6, 3, 5, 0},
 	} {
 		var g metrics.Graphs
 		g.Add(9, path(0, c.size-1), path(c.first, c.last))
