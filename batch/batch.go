@@ -65,6 +65,8 @@ type Outcome struct {
 	// Read says that the item was a problem, so that Err, if any, comes from solving it and names no file.
 	Read   bool
 	digest uint64
+	// fromSource says that Err was yielded by the source, in place of any number of items.
+	fromSource bool
 }
 
 // Sink receives outcomes in input order. Calls do not overlap. An error ends the batch.

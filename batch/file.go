@@ -21,6 +21,9 @@ type File struct {
 	Restart bool
 	// Resume also keeps a finished run at Path, if Preview shows that it had the same items and settings.
 	Resume bool
+	// Part says that the output will be joined with others, and so must hold the whole of one batch. An error of the
+	// source, which may hide items, then leaves the run unfinished, and Resume refuses a finished run of another batch.
+	Part bool
 	// Preview returns the items of the run's source, and leaves that unread.
 	Preview func() (Source, error)
 	// Inputs, if not empty, is a hash of the whole input. Without it, runs are compared by the items that have results.

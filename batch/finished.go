@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/cespare/xxhash/v2"
@@ -32,8 +34,11 @@ func (j *journal) finishedRun() (Tally, error) {
 		text, _ = os.ReadFile(j.file.Checkpoint()) // What cannot be read does not parse.
 	}
 	saved, ok := parseCheckpoint(text)
-	if !ok || j.state.mismatch(&saved) != nil || saved.Output == 0 || saved.Output != j.hashOutput() {
+	if !ok || saved.Output == 0 || saved.Output != j.hashOutput() {
 		return nil, nil
+	}
+	if err := j.state.mismatch(&saved); err != nil {
+		return nil, j.otherBatch(err)
 	}
 	source, err := j.file.Preview()
 	if err != nil {
@@ -48,9 +53,17 @@ func (j *journal) finishedRun() (Tally, error) {
 		digest = chain(digest, digestOf(item, err))
 	}
 	if count != saved.Tally.Total() || digest != saved.Digest {
-		return nil, nil
+		return nil, j.otherBatch(errors.New("it answers other problems"))
 	}
 	return saved.Tally, nil
+}
+
+// otherBatch returns the refusal to replace a finished part of another batch. Any other output may be replaced.
+func (j *journal) otherBatch(difference error) error {
+	if !j.file.Part {
+		return nil
+	}
+	return fmt.Errorf("%w from %s: %w", ErrCannotResume, j.file.Path, difference)
 }
 
 // hashOutput returns a hash of the output's content, or 0 if it cannot be read.

@@ -93,6 +93,10 @@ func (j *journal) save() error {
 }
 
 func (j *journal) Add(o *Outcome) error {
+	if o.fromSource && j.file.Part && j.ctx.Err() == nil {
+		j.state.Inputs, j.unsaved = "", true // The mended input will have another hash, but the same first items.
+		return cmp.Or(j.Flush(), fmt.Errorf("%s is unfinished, since its input could not be read to the end", j.file.Path))
+	}
 	if err := j.open(); err != nil {
 		return err
 	}

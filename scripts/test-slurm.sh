@@ -68,7 +68,7 @@ mrfopt generate potts --nodes 20 --count 4001 -o frames.jsonl
 
 # Shard 1 is cancelled and shard 2 killed, each once it has saved some results.
 job=$(sbatch --parsable --array=1-4 "$recipe/solve.sh" frames.jsonl parts 4)
-await '[ -s parts/1-of-4.jsonl.new.partial ] && [ -s parts/2-of-4.jsonl.new.partial ]'
+await '[ -s parts/1-of-4.jsonl.partial ] && [ -s parts/2-of-4.jsonl.partial ]'
 sleep 0.2
 scancel "${job}_1"
 scancel --full --signal KILL "${job}_2"
@@ -78,7 +78,8 @@ if "$recipe/merge.sh" parts 4 results.jsonl; then echo "unfinished shards were m
 job=$(sbatch --parsable --array=1-4 "$recipe/solve.sh" frames.jsonl parts 4)
 sbatch --quiet --dependency "afterok:$job" "$recipe/merge.sh" parts 4 results.jsonl
 await '[ -e results.jsonl ]'
-[ "$(cat slurm-"$job"_*.out | grep -c 'from an earlier run')" = 2 ]
+[ "$(cat slurm-"$job"_*.out | grep -c 'from an earlier run')" = 4 ]
+[ "$(cat slurm-"$job"_*.out | grep -c '(1000 from an earlier run')" = 2 ]
 grep -h problems slurm-"$job"_*.out
 
 untimed() { sed 's/,"seconds":[^,}]*//'; }

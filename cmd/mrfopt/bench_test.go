@@ -13,9 +13,9 @@ import (
 	"mrfopt/backend/highs"
 )
 
-// TestMain lets the test binary stand in for the command, which bench starts for each run.
+// TestMain lets the test binary stand in for the command, which bench starts for each run, and scripts by its name.
 func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, "--worker") {
+	if slices.Contains(os.Args, "--worker") || filepath.Base(os.Args[0]) == "mrfopt" {
 		main()
 	}
 	m.Run()

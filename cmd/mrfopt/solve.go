@@ -22,7 +22,7 @@ const (
 type solveFlags struct {
 	solver          *solverFlags
 	jobs            int
-	output          string
+	output, receipt string
 	solution        solutionFile
 	json, verbose   bool
 	resume, restart bool
@@ -73,6 +73,7 @@ The smallest problem with a pair:
 	flags.BoolVar(&f.restart, "restart", false, "discard an unfinished run with the same -o, which is otherwise continued")
 	cmd.MarkFlagsMutuallyExclusive("resume", "restart")
 	flags.Var(&f.shard, "shard", "solve only problems I, I+N, I+2N, ..., where I is 1 to N")
+	flags.StringVar(&f.receipt, "receipt", "", "as --resume, and once -o is finished, write the batch's hash and the count of results to this `file`")
 	flags.StringVar(&f.solution.path, "solution", "", "also write the labels of a lone problem to this `file`, as a UAI solution")
 	flags.StringVar(&f.initial.path, "initial", "", "start from the answers in this `file` of results; no result is worse than its start")
 	flags.BoolVar(&f.fromPrevious, fromPreviousFlag, false, "start each problem from the labels of the one before, where they fit")
@@ -84,8 +85,8 @@ func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.jobs < 0 || f.jobs > maxJobs {
 		return usage(fmt.Errorf("--jobs must be 1 to %d, or 0 for all cores", maxJobs))
 	}
-	if (f.resume || f.restart) && (!toFile(f.output) || files.Special(f.output)) {
-		return usage(errors.New("--resume or --restart needs -o with a regular file"))
+	if (f.resume || f.restart || f.receipt != "") && (!toFile(f.output) || files.Special(f.output)) {
+		return usage(errors.New("--receipt, --resume or --restart needs -o with a regular file"))
 	}
 	if err := checkNPZName(f.output); err != nil {
 		return err

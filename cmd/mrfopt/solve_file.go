@@ -18,7 +18,7 @@ import (
 // solveToFile runs the batch into the file that -o names, continuing an earlier run if there is one.
 func (f *solveFlags) solveToFile(in *inputs, source batch.Source, options batch.Options) (batch.Summary, error) {
 	file := batch.File{
-		Path: f.output, Restart: f.restart, Resume: f.resume,
+		Path: f.output, Restart: f.restart, Resume: f.resume || f.receipt != "", Part: f.receipt != "",
 		Signature: fmt.Sprintf("shard %d/%d", f.shard.index+1, max(1, f.shard.count)), MayBeEmpty: f.shard.count > 1,
 	}
 	if files.Ext(file.Path) == ".npz" {
@@ -27,10 +27,13 @@ func (f *solveFlags) solveToFile(in *inputs, source batch.Source, options batch.
 		}
 	}
 	if !files.Special(file.Path) {
-		if err := in.protect(file.Path, file.Partial(), file.Checkpoint()); err != nil {
+		if err := in.protect(file.Path, file.Partial(), file.Checkpoint(), f.receipt); err != nil {
 			return batch.Summary{}, err
 		}
 		file.Inputs = in.hash()
+	}
+	if file.Part && (file.Inputs == "" || !toFile(f.receipt) || f.receipt == f.output || files.Same(f.receipt, f.output)) {
+		return batch.Summary{}, usage(errors.New("--receipt needs a file of its own, and inputs that are readable files"))
 	}
 	// Evidence from a pipe can be read only once, and the labels for --solution are not read back from an archive.
 	evidence := in.withEvidence()[len(in.list):]
@@ -44,6 +47,13 @@ func (f *solveFlags) solveToFile(in *inputs, source batch.Source, options batch.
 	summary, err := batch.RunToFile(in.ctx, source, options, file)
 	if errors.Is(err, batch.ErrCannotResume) {
 		err = fmt.Errorf("%w\nTo discard that run and start again, add --restart", err)
+	}
+	if err == nil && file.Part && summary.Complete && in.ctx.Err() == nil {
+		err = files.Write(in.ctx, f.receipt, func(w io.Writer) error {
+			hash := xxhash.Sum64String(fmt.Sprint(file.Inputs, options.Settings.Signature(), f.fromPrevious))
+			_, err := fmt.Fprintf(w, "%016x %d\n", hash, summary.Tally.Total())
+			return err
+		})
 	}
 	return summary, err
 }

@@ -6,15 +6,20 @@
 set -euo pipefail
 
 folder=$1 shards=$2 output=$3
-parts=() missing=()
-for ((shard = 1; shard <= shards; shard++)); do
-	parts+=("$folder/$shard-of-$shards.jsonl")
-	[ -e "$folder/$shard-of-$shards.jsonl" ] || missing+=("$shard")
-done
-if [ ${#missing[@]} -gt 0 ]; then
-	echo "merge.sh: these shards are unfinished: ${missing[*]}" >&2
+fail() {
+	echo "merge.sh: $1" >&2
 	exit 1
-fi
+}
+
+parts=() first=
+for ((shard = 1; shard <= shards; shard++)); do
+	part=$folder/$shard-of-$shards.jsonl
+	[ -e "$part.receipt" ] || fail "shard $shard is unfinished"
+	read -r batch results <"$part.receipt"
+	[ "$batch" = "${first:=$batch}" ] || fail "shards 1 and $shard are of different inputs or flags"
+	[ "$(wc -l <"$part")" -eq "$results" ] || fail "$part no longer has its $results results"
+	parts+=("$part")
+done
 
 # Shard I has problems I, I+N, ..., so a line from each in turn restores the order.
 ulimit -n hard

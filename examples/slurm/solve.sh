@@ -12,16 +12,13 @@ set -eu
 input=$1 folder=$2 shards=$3
 shift 3
 part=$folder/$SLURM_ARRAY_TASK_ID-of-$shards.jsonl
-if [ -e "$part" ]; then exit 0; fi
 mkdir -p "$folder"
-rm -f "$part.new"
+rm -f "$part.receipt"
 
 trap : TERM # Slurm signals mrfopt too. This waits while it saves its results.
 code=0
-mrfopt solve "$input" --shard "$SLURM_ARRAY_TASK_ID/$shards" --jobs "${SLURM_CPUS_PER_TASK:-1}" -o "$part.new" "$@" || code=$?
+mrfopt solve "$input" --shard "$SLURM_ARRAY_TASK_ID/$shards" --jobs "${SLURM_CPUS_PER_TASK:-1}" \
+	-o "$part" --receipt "$part.receipt" "$@" || code=$?
 
-# With the codes 1 and 3 the shard may be whole, and its results then say which problems have no answer.
-case $code in
-0 | 1 | 3) [ -e "$part.new" ] && mv "$part.new" "$part" ;;
-*) exit "$code" ;;
-esac
+# A finished shard has a receipt, even if the code says that some of its problems have no answer.
+[ -e "$part.receipt" ] || exit $((code > 0 ? code : 1))
