@@ -157,7 +157,7 @@ func (b *starBuilder) addExclusion(term *factor.Term) bool {
 // addPort adds the stars of a port, at which node i has pairs[i] pairs.
 func (b *starBuilder) addPort(ctx context.Context, id mrf.PortID, pairs []int) {
 	p, port := b.problem, b.problem.Port(id)
-	if pairs == nil && len(port.Cost) == 0 {
+	if pairs == nil && !port.HasCosts() {
 		return
 	}
 	var costs []float64

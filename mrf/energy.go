@@ -136,7 +136,7 @@ func (p *Problem) addDegrees(energy *exactsum.Sum, s Solution) error {
 			if int(d) > port.maxDegree(i) {
 				return fmt.Errorf("node %d has more than %d edges%s", i, port.maxDegree(i), where)
 			}
-			if len(port.Cost) > 0 {
+			if port.HasCosts() {
 				energy.Add(port.At(i, s.Labels[i], int(d)))
 			}
 		}

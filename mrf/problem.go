@@ -11,7 +11,11 @@
 // fixed pair or factor, the labels together.
 package mrf
 
-import "math"
+import (
+	"math"
+	"slices"
+	"sync"
+)
 
 // Problem is a Markov random field whose graph is partly or wholly unknown. Solvers never modify it.
 type Problem struct {
@@ -32,9 +36,10 @@ type Problem struct {
 	Pairs []Pair
 	// Factors are fixed terms over any number of nodes.
 	Factors []Factor
-	// Positions (x, y) and Boxes (left, top, width, height) are empty or have an entry for each node.
-	// They serve drawing only.
+	// Positions (x, y), their Depths (z) and Boxes (left, top, width, height) are empty or have an entry for each node.
+	// Solving ignores them.
 	Positions [][2]float64
+	Depths    []float64
 	Boxes     [][4]float64
 	// Shape is empty, or says that the nodes are the pixels of an image (height, width) or of a volume (depth, height,
 	// width), the last axis changing fastest. It adds no pair, and is copied to the result.
@@ -71,9 +76,26 @@ func NewTable(name string, rows, cols int, cost func(a, b int) float64) *Table {
 	return t
 }
 
-// Times returns the table scaled by weight, without copying it.
+// Times returns the table scaled by weight, without copying it. The weight +Inf forbids an optional pair under all
+// labels: it gives a shared table of +Inf, which must not be changed, so that no solver meets 0 × Inf.
 func (t *Table) Times(weight float64) Weighted {
+	if weight > math.MaxFloat64 {
+		return t.forbidding()
+	}
 	return Weighted{Table: t, Weight: weight, weightGiven: true}
+}
+
+// forbiddingTables maps a shape to its table of +Inf.
+var forbiddingTables sync.Map
+
+func (t *Table) forbidding() Weighted {
+	shape := [3]int{t.Rows, t.Cols, len(t.Cost)}
+	table, known := forbiddingTables.Load(shape)
+	if !known {
+		costs := slices.Repeat([]float64{math.Inf(1)}, len(t.Cost))
+		table, _ = forbiddingTables.LoadOrStore(shape, &Table{Rows: t.Rows, Cols: t.Cols, Cost: costs})
+	}
+	return Weighted{Table: table.(*Table), Weight: 1, forbidden: true}
 }
 
 // Weighted is a table times a weight, as Table.Times returns it. An infinite entry stays infinite under a weight of
@@ -83,7 +105,11 @@ type Weighted struct {
 	Weight float64
 	// weightGiven tells a weight of zero from a weight that a literal left out, which would silently erase the pair.
 	weightGiven bool
+	forbidden   bool
 }
+
+// Forbidden reports whether Times was given the weight +Inf.
+func (w Weighted) Forbidden() bool { return w.forbidden }
 
 // At returns the cost of row a and column b.
 func (w Weighted) At(a, b int) float64 { return Weigh(w.Weight, w.Table.Cost[a*w.Table.Cols+b]) }
@@ -121,6 +147,19 @@ func (p *Potts) At(scope, labels []int) float64 {
 		}
 	}
 	return p.Uniform[first]
+}
+
+// AddPosition appends the two or three coordinates of the next node.
+func (p *Problem) AddPosition(coordinates []float64) {
+	p.Positions, p.Depths = append(p.Positions, [2]float64(coordinates)), append(p.Depths, coordinates[2:]...)
+}
+
+// Position returns the two or three coordinates of node i.
+func (p *Problem) Position(i int) []float64 {
+	if len(p.Depths) == 0 {
+		return p.Positions[i][:]
+	}
+	return append(p.Positions[i][:], p.Depths[i])
 }
 
 // Degree returns the most optional pairs with no ports that node i may have.

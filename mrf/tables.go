@@ -1,6 +1,9 @@
 package mrf
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // costTable is one term of the energy, as far as the sizes of its costs go.
 type costTable struct {
@@ -45,17 +48,13 @@ func (p *Problem) eachTable(visit func(costTable)) {
 		visit(costTable{paidTable, f.Scope, costs, 1})
 	}
 	for _, port := range p.Ports {
-		var costs []float64
-		for _, row := range port.Cost {
-			costs = append(costs, row...)
-		}
-		for i := 0; i < len(p.Unary) && len(costs) > 0; i++ {
+		costs := slices.Concat(port.Cost...)
+		for i := 0; i < len(p.Unary) && len(costs)+len(port.NodeCost) > 0; i++ {
 			ends[0] = i
-			weight := 1.0
-			if len(port.Weight) > 0 {
-				weight = port.Weight[i]
+			if len(port.NodeCost) > 0 {
+				costs = port.NodeCost[i].Cost
 			}
-			visit(costTable{paidTable, ends[:1], costs, weight})
+			visit(costTable{paidTable, ends[:1], costs, port.FiniteWeight(i)})
 		}
 	}
 }

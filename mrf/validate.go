@@ -160,6 +160,8 @@ func (c *tableChecker) check(p *Problem, pair *Pair) (field, cause string) {
 		return ".cost", "missing: a pair needs a cost or a table"
 	case weight == 0 && !pair.Cost.weightGiven:
 		return ".weight", "missing: write table.Times(1) for the plain table, or table.Times(0) for no cost"
+	case weight > math.MaxFloat64:
+		return ".weight", "to forbid the pair, write table.Times(math.Inf(1))"
 	case !(math.Abs(weight) <= MaxCost):
 		return ".weight", badWeight(weight)
 	}
@@ -295,7 +297,10 @@ func checkPotts(p *Problem, f *Factor) (field, cause string) {
 }
 
 func checkPlaces(p *Problem) *FieldError {
-	if err := checkCoordinates(p, "positions", len(p.Positions), func(i int) []float64 { return p.Positions[i][:] }); err != nil {
+	if len(p.Depths) > 0 && len(p.Depths) != len(p.Positions) {
+		return &FieldError{"positions", fmt.Sprintf("%d of the %d positions have a third coordinate; give it to all or none", len(p.Depths), len(p.Positions))}
+	}
+	if err := checkCoordinates(p, "positions", len(p.Positions), p.Position); err != nil {
 		return err
 	}
 	return checkCoordinates(p, "boxes", len(p.Boxes), func(i int) []float64 { return p.Boxes[i][:] })

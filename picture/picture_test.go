@@ -72,6 +72,7 @@ func TestTextStaysTextWhereverNodesAre(t *testing.T) {
 	for _, place := range []func(*mrf.Problem){
 		func(*mrf.Problem) {},
 		func(p *mrf.Problem) { p.Positions = make([][2]float64, 3) },
+		func(p *mrf.Problem) { p.Positions, p.Depths = make([][2]float64, 3), []float64{0, 1, 2} },
 		func(p *mrf.Problem) { p.Positions = [][2]float64{{-1.7e308, 0}, {1.7e308, 0}, {0, 1e-320}} },
 		func(p *mrf.Problem) { p.Boxes = [][4]float64{{0, 0, 0, 0}, {1.7e308, 1, 1.7e308, -5}, {1, 1, 1, 1}} },
 	} {

@@ -5,18 +5,19 @@ package baseline
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"mrfopt/internal/spanning"
 	"mrfopt/mrf"
 )
 
-// FullGraph returns p with every optional pair fixed.
+// FullGraph returns p with every optional pair fixed, except those that an infinite weight forbids.
 func FullGraph(p *mrf.Problem) *mrf.Problem {
 	full := *p
-	full.MaxDegree, full.Ports, full.Pairs = nil, nil, slices.Clone(p.Pairs)
-	for e := range full.Pairs {
-		full.Pairs[e] = asFixed(full.Pairs[e])
+	full.MaxDegree, full.Ports, full.Pairs = nil, nil, make([]mrf.Pair, 0, len(p.Pairs))
+	for _, pair := range p.Pairs {
+		if !pair.Cost.Forbidden() {
+			full.Pairs = append(full.Pairs, asFixed(pair))
+		}
 	}
 	return &full
 }
@@ -26,7 +27,7 @@ func asFixed(pair mrf.Pair) mrf.Pair {
 }
 
 // SpanningTree returns p with a minimum spanning forest of its optional pairs fixed, and the others dropped.
-// A pair at infinite distance is never chosen.
+// A pair at infinite distance or of infinite weight is never chosen.
 func SpanningTree(p *mrf.Problem, distance func(i, j int) float64) (*mrf.Problem, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func SpanningTree(p *mrf.Problem, distance func(i, j int) float64) (*mrf.Problem
 	edges := make([]spanning.Edge, len(p.Pairs))
 	for e, pair := range p.Pairs {
 		edges[e] = spanning.Edge{I: pair.I, J: pair.J, Length: math.Inf(1)}
-		if !pair.Fixed {
+		if !pair.Fixed && !pair.Cost.Forbidden() {
 			edges[e].Length = distance(pair.I, pair.J)
 		}
 		if math.IsNaN(edges[e].Length) {

@@ -31,7 +31,7 @@ func Encode(p *mrf.Problem) ([]ndarray.Array, error) {
 	e := encoder{p: p, labels: max(1, longest(p.Unary))}
 	e.findTables()
 	if err := e.checkPadding(); err != nil {
-		return nil, fmt.Errorf("the nodes differ so much in their label counts that %w", err)
+		return nil, fmt.Errorf("the nodes differ so much in their labels or degrees that %w", err)
 	}
 	e.addNodes()
 	e.addPairs()
@@ -86,7 +86,15 @@ func (e *encoder) checkPadding() error {
 	for _, table := range e.tables {
 		used += len(table.Cost)
 	}
-	return CheckPadding((len(e.p.Unary)+len(e.tables)*e.labels)*e.labels, used)
+	total := (len(e.p.Unary) + len(e.tables)*e.labels) * e.labels
+	for _, port := range e.p.Ports {
+		rows, degrees := e.nodeCostShape(&port)
+		total += len(port.NodeCost) * rows * degrees
+		for _, own := range port.NodeCost {
+			used += len(own.Cost)
+		}
+	}
+	return CheckPadding(total, used)
 }
 
 func (e *encoder) addNodes() {
@@ -104,13 +112,13 @@ func (e *encoder) addNodes() {
 	}
 	var positions, boxes []float64
 	for i := range p.Positions {
-		positions = append(positions, p.Positions[i][:]...)
+		positions = append(positions, p.Position(i)...)
 	}
 	for i := range p.Boxes {
 		boxes = append(boxes, p.Boxes[i][:]...)
 	}
 	if positions != nil {
-		e.add(ndarray.Of("positions", positions, n, 2))
+		e.add(ndarray.Of("positions", positions, n, len(positions)/n))
 	}
 	if boxes != nil {
 		e.add(ndarray.Of("boxes", boxes, n, 4))
@@ -178,11 +186,37 @@ func (e *encoder) addPorts() {
 		} else if len(port.Cost) > 1 {
 			e.add(ndarray.Of(port.Name+costSuffix, padded(port.Cost[:e.labels], width), e.labels, width))
 		}
+		if len(port.NodeCost) > 0 {
+			e.add(e.nodeCosts(&port))
+		}
 		if len(port.Weight) > 0 {
 			e.add(ndarray.Of(port.Name+weightSuffix, port.Weight, len(port.Weight)))
 		}
 		e.addLimits(port.Name+limitSuffix, port.MaxDegree)
 	}
+}
+
+// nodeCostShape returns the rows and the degrees that hold any node's own costs at a port.
+func (e *encoder) nodeCostShape(port *mrf.Port) (rows, degrees int) {
+	rows = 1
+	for _, own := range port.NodeCost {
+		degrees = max(degrees, own.Degrees)
+		if len(own.Cost) > own.Degrees {
+			rows = e.labels
+		}
+	}
+	return rows, degrees
+}
+
+func (e *encoder) nodeCosts(port *mrf.Port) ndarray.Array {
+	rows, degrees := e.nodeCostShape(port)
+	costs := slices.Repeat([]float64{math.Inf(1)}, len(port.NodeCost)*rows*degrees)
+	for i, own := range port.NodeCost {
+		for a := range min(rows, len(e.p.Unary[i])) {
+			copy(costs[(i*rows+a)*degrees:], own.Row(a))
+		}
+	}
+	return ndarray.Of(port.Name+costSuffix, costs, len(port.NodeCost), rows, degrees)
 }
 
 // attachments returns the array ports. It is one row if that suits every optional pair and names every port.

@@ -1,6 +1,7 @@
 package arrayform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,23 +45,38 @@ func (s *Set) portDemands(perPair []int) ([]demand, error) {
 	}
 	demands := []demand{{name: "ports", shape: ends}}
 	for _, port := range s.ports {
-		given, degrees := s.shape(port+costSuffix), s.lastAxis(port+costSuffix, 1)
-		if s.has(port+costSuffix) && (len(given) == 0 || degrees == 0) {
-			return nil, fmt.Errorf("%s: the shape is %s; expected a cost for each degree from 0 up, or a row of those for each label",
-				port+costSuffix, ndarray.ShapeText(given))
-		}
-		cost := []int{s.labels, degrees}
-		if len(given) == 1 {
-			cost = cost[1:]
-		}
-		demands = append(demands,
-			demand{name: port + costSuffix, shape: cost},
-			demand{port + weightSuffix, []int{s.nodes}, true}, demand{port + limitSuffix, []int{s.nodes}, true})
-		if err := s.orientLimits(port + limitSuffix); err != nil {
+		cost, err := s.costDemand(port + costSuffix)
+		if err := cmp.Or(err, s.orientLimits(port+limitSuffix)); err != nil {
 			return nil, err
 		}
+		demands = append(demands, cost, demand{port + weightSuffix, []int{s.nodes}, true}, demand{port + limitSuffix, []int{s.nodes}, true})
 	}
 	return demands, nil
+}
+
+// costDemand gives a port's costs the axes (nodes, labels, degrees), of which the first two may have length 1.
+func (s *Set) costDemand(name string) (demand, error) {
+	if !s.has(name) {
+		return demand{}, nil
+	}
+	given, degrees := s.shape(name), s.lastAxis(name, 1)
+	if s.batched && len(given) == 3 { // The first axis is the problems, however many nodes there are.
+		if given[0] != 1 && given[0] != s.count {
+			return demand{}, fmt.Errorf("%s: the shape is %s, for %d problems; in a batch, each node's own costs have four axes, so write %[1]s[None]",
+				name, ndarray.ShapeText(given), s.count)
+		}
+		s.arrays[name] = s.arrays[name].WithAxis(1)
+	}
+	nodes, rows := s.lastAxis(name, 3), s.lastAxis(name, 2)
+	shared, own := nodes == 1 && (rows == s.labels || len(given) == 1), nodes == s.nodes && (rows == s.labels || rows == 1)
+	if len(given) == 0 || degrees == 0 || !shared && !own {
+		return demand{}, fmt.Errorf("%s: the shape is %s; expected (%d, d) with a row of costs by degree for each label, or (d,) for all; "+
+			"for each node's own, (%d, %[3]d, d) or (%[4]d, 1, d)", name, ndarray.ShapeText(given), s.labels, s.nodes)
+	}
+	for len(s.shape(name)) < 3 {
+		s.arrays[name] = s.arrays[name].WithAxis(0)
+	}
+	return demand{name: name, shape: []int{nodes, rows, degrees}}, nil
 }
 
 // numberPorts replaces the names in the array ports by the ids of the ports. An array such as edge_cost must not
@@ -111,7 +127,16 @@ func (d *decoder) addPorts() error {
 		if err != nil {
 			return err
 		}
-		port := mrf.Port{Name: name, MaxDegree: limits, Cost: d.rows(name + costSuffix)}
+		port := mrf.Port{Name: name, MaxDegree: limits}
+		if cost := name + costSuffix; d.lastAxis(cost, 3) == 1 {
+			port.Cost = d.rows(cost)
+		} else {
+			costs, degrees := d.floats(cost), d.lastAxis(cost, 1)
+			port.NodeCost = make([]mrf.DegreeCosts, 0, d.nodes)
+			for own := range slices.Chunk(costs, len(costs)/d.nodes) {
+				port.NodeCost = append(port.NodeCost, mrf.DegreeCosts{Degrees: degrees, Cost: own})
+			}
+		}
 		weights := d.part(name + weightSuffix)
 		for i := 0; weights != nil && i < d.nodes; i++ {
 			port.Weight = append(port.Weight, weights.At(i))

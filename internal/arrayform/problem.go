@@ -100,7 +100,7 @@ func (d *decoder) describe() {
 		p.Labels = append(p.Labels, names.Text(a))
 	}
 	for _, row := range d.rows("positions") {
-		p.Positions = append(p.Positions, [2]float64(row))
+		p.AddPosition(row)
 	}
 	for _, row := range d.rows("boxes") {
 		p.Boxes = append(p.Boxes, [4]float64(row))
@@ -142,11 +142,7 @@ func (d *decoder) validate() error {
 	case d.grid != nil && scans("pairs[%d]", &k):
 		return fmt.Errorf("the pair of pixels %s and %s: %s", d.grid.pixel(d.p.Pairs[k].I), d.grid.pixel(d.p.Pairs[k].J), fault.Cause)
 	case scans("pairs[%d].weight", &k):
-		pair, advice := d.p.Pairs[k], ""
-		if math.IsInf(pair.Cost.Weight, 1) {
-			advice = "; to rule an edge out, leave the pair out, which a 0 does in a matrix"
-		}
-		return fmt.Errorf("weights, for nodes %d and %d: %s%s", pair.I, pair.J, fault.Cause, advice)
+		return fmt.Errorf("weights, for nodes %d and %d: %s", d.p.Pairs[k].I, d.p.Pairs[k].J, fault.Cause)
 	case scans("pairs[%d]", &k):
 		return fmt.Errorf("the pair of nodes %d and %d: %s", d.p.Pairs[k].I, d.p.Pairs[k].J, fault.Cause)
 	case scans("tables.%d", &k):

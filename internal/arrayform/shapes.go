@@ -44,7 +44,7 @@ func (s *Set) fitShapes() error {
 	demands = append(demands,
 		demand{name: "unary", shape: slices.Concat(nodeAxes, []int{c})}, demand{name: "table", shape: []int{c, c}},
 		demand{name: "id"}, demand{name: "labels", shape: []int{c}}, demand{name: "shape", shape: []int{s.lastAxis("shape", 1)}},
-		demand{name: "positions", shape: []int{n, 2}}, demand{name: "boxes", shape: []int{n, 4}})
+		demand{name: "positions", shape: []int{n, min(max(s.lastAxis("positions", 1), 2), 3)}}, demand{name: "boxes", shape: []int{n, 4}})
 	for _, d := range demands {
 		if err := s.fit(d); err != nil {
 			return err

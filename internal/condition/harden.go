@@ -99,7 +99,6 @@ func newHardening(p *mrf.Problem, limit float64) *hardening {
 		return t
 	})
 	h.fixForced(p)
-	h.Ports = slices.Clone(p.Ports)
 	for k := range h.Ports {
 		h.hardenPort(&h.Ports[k], limit)
 	}
@@ -136,7 +135,7 @@ func (h *hardening) hardenPort(port *mrf.Port, limit float64) {
 	}
 	table, lightest := new(tables).of(costs), inf
 	for i := range h.Unary {
-		lightest = min(lightest, portWeight(port, i))
+		lightest = min(lightest, port.FiniteWeight(i))
 	}
 	if lightest <= 0 || math.IsInf(lightest, 1) {
 		return
@@ -145,13 +144,6 @@ func (h *hardening) hardenPort(port *mrf.Port, limit float64) {
 	hard, excess := table.forbidAbove(term{costs: costs, weight: lightest}, least, limit)
 	h.leastExcess = min(h.leastExcess, excess)
 	port.Cost = withShapeOf(port.Cost, hard.costs)
-}
-
-func portWeight(port *mrf.Port, i int) float64 {
-	if len(port.Weight) == 0 {
-		return 1
-	}
-	return port.Weight[i]
 }
 
 // withShapeOf cuts costs into rows as long as the given ones.

@@ -38,11 +38,10 @@ func (c *Problem) shift() {
 		}
 		return t
 	})
-	c.Ports = slices.Clone(c.Ports)
 	for k := range c.Ports {
 		port := &c.Ports[k]
 		costs, weights := slices.Concat(port.Cost...), port.Weight
-		if len(costs) == 0 {
+		if len(costs) == 0 || slices.Contains(weights, inf) { // Under that weight, a cost of 0 is unlike any other.
 			continue
 		}
 		if len(weights) == 0 {

@@ -165,16 +165,15 @@ func hugeTablesOf(p *mrf.Problem, ceiling float64) (*hugeTables, bool) {
 
 func (h *hugeTables) addPorts() bool {
 	p := h.problem
-	p.Ports = slices.Clone(p.Ports)
 	for k := range p.Ports {
 		port := &p.Ports[k]
 		costs := slices.Concat(port.Cost...)
 		if len(costs) == 0 {
 			continue
 		}
-		uses, plain := 0.0, true
+		uses, plain := 0.0, !slices.Contains(port.Weight, inf)
 		for i := range p.Unary {
-			weight := math.Abs(portWeight(port, i))
+			weight := math.Abs(port.FiniteWeight(i))
 			uses, plain = uses+weight, plain && (weight == 0 || weight == 1)
 		}
 		size := new(tables).of(costs).magnitude(1)

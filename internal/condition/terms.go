@@ -7,7 +7,8 @@ import (
 	"mrfopt/mrf"
 )
 
-// term is the costs of a node, a pair or a factor. A Pⁿ Potts factor has its uniform costs and then its mixed one.
+// term is the costs of a node, a pair or a factor, or a node's own at a port. A Pⁿ Potts factor has its uniform costs
+// and then its mixed one.
 type term struct {
 	costs  []float64
 	weight float64
@@ -19,7 +20,7 @@ type term struct {
 func (t term) optional() bool { return t.pair != nil && !t.pair.Fixed && !t.pair.Required }
 
 // rewritten returns a copy of p in which change has replaced each term's costs and weight. It may also edit the pair.
-// Terms that come back with the same slice of costs share a table. Ports are not copied.
+// Terms that come back with the same slice of costs share a table. The rows that all nodes share at a port are no term.
 func rewritten(p *mrf.Problem, change func(term) term) *mrf.Problem {
 	q := *p
 	q.Unary, q.Pairs, q.Factors = slices.Clone(p.Unary), slices.Clone(p.Pairs), slices.Clone(p.Factors)
@@ -50,7 +51,27 @@ func rewritten(p *mrf.Problem, change func(term) term) *mrf.Problem {
 		costs := change(term{costs: append(slices.Clone(f.Potts.Uniform), f.Potts.Mixed), weight: 1}).costs
 		f.Potts = &mrf.Potts{Uniform: costs[:labels], Mixed: costs[labels]}
 	}
+	q.Ports = slices.Clone(p.Ports)
+	for k := range q.Ports {
+		rewriteNodeCosts(&q.Ports[k], change)
+	}
 	return &q
+}
+
+func rewriteNodeCosts(port *mrf.Port, change func(term) term) {
+	if len(port.NodeCost) == 0 {
+		return
+	}
+	own, weights := slices.Clone(port.NodeCost), make([]float64, len(port.NodeCost))
+	for i := range own {
+		if len(port.Weight) > 0 && port.Weight[i] == inf { // The node pays 0 or is forbidden.
+			weights[i] = inf
+			continue
+		}
+		changed := change(term{costs: own[i].Cost, weight: port.FiniteWeight(i)})
+		own[i].Cost, weights[i] = changed.costs, changed.weight
+	}
+	port.NodeCost, port.Weight = own, weights
 }
 
 // mapped returns the costs with f applied to each finite one.

@@ -49,6 +49,23 @@ func Huge(seed uint64, shape Shape) *mrf.Problem {
 		for a := range port.Cost {
 			port.Cost[a] = spoil(port.Cost[a])
 		}
+		for i := range port.NodeCost {
+			port.NodeCost[i].Cost = spoil(port.NodeCost[i].Cost)
+		}
+		if slices.Contains(port.Weight, math.Inf(1)) { // That weight takes no negative cost.
+			for _, costs := range port.Cost {
+				makePositive(costs)
+			}
+			for _, own := range port.NodeCost {
+				makePositive(own.Cost)
+			}
+		}
 	}
 	return p
+}
+
+func makePositive(costs []float64) {
+	for k := range costs {
+		costs[k] = math.Abs(costs[k])
+	}
 }

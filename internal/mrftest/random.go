@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"mrfopt/mrf"
 )
@@ -63,6 +64,7 @@ func (s sampler) problem(seed uint64, shape Shape) *mrf.Problem {
 	}
 	if shape.Ports {
 		s.addPorts(p)
+		s.personalise(p)
 	}
 	return p
 }
@@ -135,6 +137,31 @@ func (s sampler) port(p *mrf.Problem, name string) mrf.Port {
 		}
 	}
 	return port
+}
+
+// personalise gives the nodes their own costs at some ports, and now and then makes a weight infinite.
+func (s sampler) personalise(p *mrf.Problem) {
+	negative := func(costs []float64) bool { return slices.Min(costs) < 0 }
+	for k := range p.Ports {
+		port := &p.Ports[k]
+		if s.IntN(3) == 0 {
+			port.Cost = nil
+			for _, costs := range p.Unary {
+				degrees, rows := 1+s.IntN(4), []int{1, len(costs)}[s.IntN(2)]
+				port.NodeCost = append(port.NodeCost, mrf.DegreeCosts{Degrees: degrees, Cost: s.costs(rows * degrees)})
+			}
+		}
+		for i := range port.Weight {
+			if !slices.ContainsFunc(port.Cost, negative) && (port.NodeCost == nil || !negative(port.NodeCost[i].Cost)) && s.IntN(4) == 0 {
+				port.Weight[i] = math.Inf(1)
+			}
+		}
+	}
+	for e := range p.Pairs {
+		if pair := &p.Pairs[e]; !pair.Fixed && s.IntN(30) == 0 {
+			pair.Cost = pair.Cost.Table.Times(math.Inf(1))
+		}
+	}
 }
 
 func (s sampler) cost() float64 {

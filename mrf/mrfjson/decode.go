@@ -115,9 +115,9 @@ func (d *decoder) member(key int) (err error) {
 	case keyShape:
 		return d.integers("a list with the length of each axis", &d.index, &p.Shape)
 	case keyPositions:
-		return d.coordinates(2, func(x []float64) { p.Positions = append(p.Positions, [2]float64(x)) })
+		return d.coordinates("2 or 3", []int{2, 3}, p.AddPosition)
 	default:
-		return d.coordinates(4, func(x []float64) { p.Boxes = append(p.Boxes, [4]float64(x)) })
+		return d.coordinates("4", []int{4}, func(x []float64) { p.Boxes = append(p.Boxes, [4]float64(x)) })
 	}
 }
 
@@ -167,15 +167,15 @@ func (d *decoder) node() error {
 	return err
 }
 
-func (d *decoder) coordinates(width int, add func([]float64)) error {
+func (d *decoder) coordinates(wanted string, widths []int, add func([]float64)) error {
 	return d.list("a list with an entry for each node", &d.index, func() error {
 		d.floats = d.floats[:0]
 		count, err := d.costs()
 		if err != nil {
 			return err
 		}
-		if count != width {
-			return faultf("expected %d numbers, found %d", width, count)
+		if !slices.Contains(widths, count) {
+			return faultf("expected %s numbers, found %d", wanted, count)
 		}
 		add(d.floats)
 		return nil

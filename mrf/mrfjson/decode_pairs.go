@@ -37,7 +37,7 @@ func (d *decoder) pair() error {
 		case keyJ:
 			e.j, err = d.integer()
 		case keyWeight:
-			e.weight, err = d.number("a number")
+			e.weight, err = d.cost()
 		case keyTable:
 			var name []byte
 			name, err = d.name()

@@ -2,9 +2,11 @@ package mrfjson
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"mrfopt/internal/files"
 	"mrfopt/mrf"
 )
 
@@ -49,7 +51,7 @@ func (d *decoder) port(to *port) error {
 		case keyPortWeight:
 			to.weightList = true
 			err = d.list("a list with a number for each node", new(int), func() error {
-				weight, err := d.number("a number")
+				weight, err := d.cost()
 				to.Weight = append(to.Weight, weight)
 				return err
 			})
@@ -61,31 +63,61 @@ func (d *decoder) port(to *port) error {
 	return err
 }
 
-// degreeCosts decodes a row of costs for each label, or one flat list for all.
-func (d *decoder) degreeCosts(to *port) error {
-	count := 0
-	d.floats = d.floats[:0]
-	err := d.list("a list of costs by degree, or such a list for each label", &count, func() error {
-		if count == 0 {
-			to.nestedCost = d.json.peek() == '['
-		}
-		if !to.nestedCost {
-			return d.appendCost()
-		}
+// degreeCosts decodes one flat list for all labels, a row of costs for each label, or such rows for each node.
+func (d *decoder) degreeCosts(to *port) (err error) {
+	const wanted = "a list of costs by degree, or such a list for each label"
+	count, depth := 0, 0
+	for ahead := d.json; ahead.take('['); {
+		depth++
+	}
+	switch {
+	case depth > 2:
+		err = d.list(wanted, &count, func() error { return d.nodeCosts(to) })
+	case depth == 2:
+		to.nestedCost = true
+		to.Cost, err = d.rows(&count)
+	default:
+		d.floats = d.floats[:0]
+		err = d.list(wanted, &count, d.appendCost)
+		to.Cost = [][]float64{d.stored.Clone(d.floats)}
+	}
+	if err == nil && count == 0 {
+		return faultf("the list is empty; it starts with the cost of degree 0")
+	}
+	return err
+}
+
+// rows decodes lists of costs that may differ in length.
+func (d *decoder) rows(count *int) (rows [][]float64, err error) {
+	err = d.list("a list of rows", count, func() error {
 		d.floats = d.floats[:0]
 		_, err := d.costs()
-		to.Cost = append(to.Cost, d.stored.Clone(d.floats))
+		rows = append(rows, append([]float64{}, d.floats...))
 		return err
 	})
+	return rows, err
+}
+
+// nodeCosts decodes the rows of the next node, and lengthens the short ones with forbidden degrees.
+func (d *decoder) nodeCosts(to *port) error {
+	rows, err := d.rows(new(int))
 	if err != nil {
 		return err
 	}
-	if count == 0 {
-		return faultf("the list is empty; it starts with the cost of degree 0")
+	degrees, given := 1, len(rows)
+	for _, row := range rows {
+		degrees, given = max(degrees, len(row)), given+len(row)
 	}
-	if !to.nestedCost {
-		to.Cost = [][]float64{d.stored.Clone(d.floats)}
+	if len(rows)*degrees > files.MaxExpansion*given {
+		return faultf(`the rows differ too much in length; pad the short ones with "inf"`)
 	}
+	own := mrf.DegreeCosts{Degrees: degrees, Cost: d.stored.Take(len(rows) * degrees)}
+	for a, row := range rows {
+		for degree := copy(own.Row(a), row); degree < degrees; degree++ {
+			own.Row(a)[degree] = math.Inf(1)
+		}
+	}
+	to.NodeCost = append(to.NodeCost, own)
 	return nil
 }
 

@@ -67,6 +67,14 @@ func TestBadPortsNameTheField(t *testing.T) {
 		{`[[0],[4,0]]`, `[0,[4]]`, `ports.in.cost[1]: expected a number`},
 		{`[[0],[4,0]]`, `[[0],[4,"-inf"]]`, `ports.in.cost[1][1]: -inf is not a cost`},
 		{`[[0],[4,0]]`, `[]`, `ports.in.cost: the list is empty`},
+		{`[[0],[4,0]]`, `[[[0]],[[4,0]]]`, `ports.in.cost: there are costs for 2 nodes, and the problem has 3`},
+		{`[[0],[4,0]]`, `[[[0]],[[4],[0],[1]],[[0]]]`, `ports.in.cost[1]: give a row of costs for each of the node's 2 labels`},
+		{`[[0],[4,0]]`, `[[[0]],[],[[0]]]`, `ports.in.cost[1]: give a row`},
+		{`[[0],[4,0]]`, `[[[0]],[4,0],[[0]]]`, `ports.in.cost[1][0]: expected a list of numbers`},
+		{`[[0],[4,0]]`, `[[[` + strings.Repeat("0,", 999) + "0]" + strings.Repeat(",[]", 999) + "]]", `ports.in.cost[0]: the rows differ too much`},
+		{`"ports":["out","in"],`, `"fixed":true,"weight":"inf",`, `pairs[0].weight: inf on a fixed pair could forbid`},
+		{`"tables"`, `"positions":[[0,0,1],[0,0],[0,0,1]],"tables"`, `positions: 2 of the 3 positions have a third coordinate`},
+		{`"tables"`, `"positions":[[0,0,1,2]],"tables"`, `positions[0]: expected 2 or 3 numbers, found 4`},
 		{`[0,1,1]`, `[0,1]`, `ports.in.weight: 2 weights for 3 nodes`},
 		{`[0,1,1]`, `[]`, `ports.in.weight: 0 weights for 3 nodes`},
 		{`"weight"`, `"weights"`, `ports.in.weights: unknown key; did you mean "weight"?`},
@@ -82,6 +90,25 @@ func TestBadPortsNameTheField(t *testing.T) {
 				t.Errorf("%d problems and the faults %v, want %q", len(got), faults, c[2])
 			}
 		}
+	}
+}
+
+func TestOwnCostsInfiniteWeightsAndDepths(t *testing.T) {
+	const text = `{"unary":[[0,0],[0,0]],"positions":[[1,2,3],[4,5,6]],"ports":{"a":{"cost":[[[1],[2,3]],[[4,0,5]]],"weight":[1,Infinity]}},` +
+		`"pairs":[{"i":0,"j":1,"ports":["a","a"],"cost":[[0,-1],[1,0]],"weight":"inf"}]}`
+	inf := math.Inf(1)
+	own := []mrf.DegreeCosts{{Degrees: 2, Cost: []float64{1, inf, 2, 3}}, {Degrees: 3, Cost: []float64{4, 0, 5}}}
+	for round, input := 0, []byte(text); round < 2; round++ {
+		got, faults := readAll(bytes.NewReader(input), pieceSize)
+		if faults != nil {
+			t.Fatal(faults)
+		}
+		p := got[0]
+		if !reflect.DeepEqual(p.Ports, []mrf.Port{{Name: "a", NodeCost: own, Weight: []float64{1, inf}}}) ||
+			p.Pairs[0].Cost.At(0, 1) != inf || !reflect.DeepEqual(p.Position(1), []float64{4, 5, 6}) {
+			t.Errorf("%s reads as %+v", input, p)
+		}
+		input = written(t, p)
 	}
 }
 

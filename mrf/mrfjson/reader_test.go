@@ -142,7 +142,7 @@ func TestFaultsNameTheFieldAndSpareTheBatch(t *testing.T) {
 		{`[1,2,3,4]`, `[[1,2,3],[4]]`, `factors[0].cost[1]: 1 entries`},
 		{`[1,2,3,4]`, `[1,2,[3,4]]`, `factors[0].cost[2]: expected a number`},
 		{`,"mixed":2`, ``, `factors[1].potts.mixed: missing`},
-		{`[1,0],`, `[1],`, `positions[1]: expected 2 numbers`},
+		{`[1,0],`, `[1],`, `positions[1]: expected 2 or 3 numbers`},
 		{`[1,2,3,4]`, strings.Repeat("[", 1e5), `nesting is deeper`},
 		{`"boxes"`, `"status"`, `it is a result`},
 		{`"boxes"`, `"shape":[2,2],"boxes"`, `shape: 4 pixels for 3 nodes`},

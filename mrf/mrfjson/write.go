@@ -27,7 +27,7 @@ func Write(w io.Writer, p *mrf.Problem) error {
 	e.key("pairs")
 	e.list(len(p.Pairs), func(k int) { e.pair(&p.Pairs[k], names, p.Ports) })
 	e.optionalList("factors", len(p.Factors), func(f int) { e.factor(&p.Factors[f]) })
-	e.optionalList("positions", len(p.Positions), func(i int) { e.costs(p.Positions[i][:]) })
+	e.optionalList("positions", len(p.Positions), func(i int) { e.costs(p.Position(i)) })
 	e.optionalList("boxes", len(p.Boxes), func(i int) { e.costs(p.Boxes[i][:]) })
 	e.RawStr("}\n")
 	e.flush()
@@ -141,7 +141,11 @@ func (e *encoder) ports(ports []mrf.Port) {
 		e.text(port.Name)
 		e.RawStr(":{")
 		e.degreeCosts(port.Cost)
-		e.optionalList("weight", len(port.Weight), func(i int) { e.Float64(port.Weight[i]) })
+		e.optionalList("cost", len(port.NodeCost), func(i int) {
+			own := port.NodeCost[i]
+			e.list(len(own.Cost)/own.Degrees, func(a int) { e.costs(own.Row(a)) })
+		})
+		e.optionalList("weight", len(port.Weight), func(i int) { e.cost(port.Weight[i]) })
 		e.limits(port.MaxDegree)
 		e.ObjEnd()
 	}

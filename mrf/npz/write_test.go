@@ -39,7 +39,7 @@ func TestWrittenTablesStayShared(t *testing.T) {
 		ID: "12", NumericID: true, Labels: []string{"é"}, Unary: [][]float64{{0}, {1}, {2}}, Shape: []int{1, 3},
 		Ports:     []mrf.Port{{Name: "In", MaxDegree: []int{1, 2, 3}}},
 		Pairs:     []mrf.Pair{{J: 1, Cost: link, Ports: [2]mrf.PortID{1, 1}}, {J: 2, Cost: rival, Fixed: true}, {I: 2, J: 1, Cost: link, Fixed: true}},
-		Positions: [][2]float64{{1, 2}, {3, 4}, {5, 6}}, Boxes: make([][4]float64, 3),
+		Positions: [][2]float64{{1, 2}, {3, 4}, {5, 6}}, Depths: []float64{7, 8, 9}, Boxes: make([][4]float64, 3),
 	}
 	var file bytes.Buffer
 	must(0, npz.Write(&file, p))

@@ -172,7 +172,7 @@ def test_no_answer_is_a_status_and_forbidden_is_inf():
         (dict(unary=[[1, None]]), "unary: it holds None"),
         (dict(pairs=[{"i": 0, "j": 1}]), "pairs: it holds a dict.*JSON"),
         (dict(pairs=[[0, 1, 2], [1, 2, 3]]), r"write pairs\.T"),
-        (dict(weights=np.triu(np.full((4, 4), np.inf))), r"^weights, for nodes 0 and 1: \+Inf .* leave the pair out"),
+        (dict(weights=np.triu(np.full((4, 4), -np.inf))), r"^weights, for nodes 0 and 1: -Inf is not"),
         (dict(unary=np.ma.masked_equal(np.eye(4, 3), 1)), "masked entries"),
         (dict(unary=np.ones((2, 4, 3))), "call solve_batch"),
         (dict(unary=None), "no array named unary"),

@@ -191,7 +191,7 @@ func (c *compiler) addNodeWithPorts(i int, costs []float64, sublabels []sublabel
 			c.Offset = inf
 			limit = 0
 		}
-		if id == mrf.DefaultPort || len(c.problem.Ports[k-1].Cost) == 0 {
+		if id == mrf.DefaultPort || !c.problem.Ports[k-1].HasCosts() {
 			c.useOf(i, id).port = c.addPort(limit, nil)
 			continue
 		}

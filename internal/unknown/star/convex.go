@@ -60,7 +60,7 @@ func stretches(out []degreeRange, row []float64) []degreeRange {
 // stretchesAt returns the convex stretches of node i at a port under label a. It is valid until the next call.
 func (c *compiler) stretchesAt(i int, id mrf.PortID, a int) []degreeRange {
 	found := c.splitter.stretches[:0]
-	if limit := c.limit(i, id); limit >= 2 && len(c.problem.Ports[id-1].Cost) > 0 {
+	if limit := c.limit(i, id); limit >= 2 && c.problem.Ports[id-1].HasCosts() {
 		c.rows = c.rows[:0]
 		found = stretches(found, c.portRow(i, id, a, limit))
 	}

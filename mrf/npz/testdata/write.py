@@ -142,6 +142,25 @@ good("ports-each", [problem(u, ends, [table] * 3, 1, None, [link, {}, {"ports": 
 good("ports-batch", [problem(unary[k], ends, [table] * 3, None, None, [link] * 3,
                              ports={"in": {"cost": (start + k).tolist(), "weight": (free * k).tolist()}, "Out": {"cost": [1, 0, 3], "max_degree": k}}) for k in range(B)],
      **{**tracks, "unary": unary, "in_cost": [start + k for k in range(B)], "in_weight": np.outer(range(B), free), "Out_max_degree": range(B)})
+own = costs(B, n, c, 3)
+
+
+def owning(k, cost):
+    return problem(unary[k], ends, [table] * 3, None, None, [link] * 3, ports={**ports, "in": {**ports["in"], "cost": cost.tolist()}})
+
+
+good("ports-own", [owning(0, own[0])], **{**tracks, "in_cost": np.asfortranarray(own[0])})
+good("ports-own-row", [owning(0, own[0, :, :1])], **{**tracks, "in_cost": own[0, :, :1]})
+good("ports-own-batch", [owning(k, own[k]) for k in range(B)], **{**tracks, "unary": unary, "in_cost": own})
+good("ports-own-shared", [owning(k, own[0]) for k in range(B)], **{**tracks, "unary": unary, "in_cost": own[:1]})
+good("ports-square-batch", [owning(0, own[0, k]) for k in range(n)], **{**tracks, "unary": [u] * n, "in_cost": own[0]})
+bad("ports-own-three-axes", "write in_cost[None]", **{**tracks, "unary": unary, "in_cost": own[0]})
+bad("ports-own-flat", "(4, 2, d) or (4, 1, d)", **{**tracks, "in_cost": own[0, :, 0]})
+bad("ports-own-nan", "in_cost[0][0][0]: NaN", **{**tracks, "in_cost": own[0] * np.nan})
+good("depths", [problem(u, [], [], None, positions=own[0, :, 0].tolist())], unary=u, positions=own[0, :, 0])
+bad("depths-four", "positions: the shape is (4, 4); expected (4, 3)", unary=u, positions=boxes)
+good("forbidden", [problem(u, ends, [table, table * np.inf, table])], unary=u, pairs=ends, table=table, weights=[1, np.inf, 1], max_degree=1)
+bad("forbidden-fixed", "weights, for nodes 0 and 1: inf on a fixed pair", unary=u, pairs=ends, table=table, weights=np.inf, fixed=True)
 directed = {key: value for key, value in tracks.items() if key != "pairs"}
 forward, forced = np.zeros((n, n)), np.zeros((n, n), bool)
 forward[0, 1], forward[3, 1], forced[3, 2] = 2, 5, True
@@ -152,7 +171,7 @@ bad("ports-unknown", 'ports: there is no port "out"; add out_cost or out_max_deg
 bad("ports-numbers", "ports: it holds numbers", **{**tracks, "ports": [0, 1]})
 bad("ports-three", "ports: the shape is (3,); expected (2,)", **{**tracks, "ports": ["Out", "in", "in"]})
 bad("ports-half", "nodes 3 and 1: a pair needs a port at both ends", **{**tracks, "ports": [["Out", "in"], ["in", ""], ["in", "in"]]})
-bad("ports-rows", "in_cost: the shape is (3, 2); expected (2, 2)", **{**tracks, "in_cost": costs(3, 2)})
+bad("ports-rows", "in_cost: the shape is (3, 2); expected (2, d)", **{**tracks, "in_cost": costs(3, 2)})
 bad("ports-nan", "in_cost[0][0]: NaN", **{**tracks, "in_cost": start * np.nan})
 bad("ports-weights", "in_weight: the shape is (3,); expected (4,)", **{**tracks, "in_weight": free[1:]})
 bad("ports-limit", "Out_max_degree: -1 is not a count", **{**tracks, "Out_max_degree": -1})
