@@ -27,14 +27,14 @@ func InitialOf(item Item, p *mrf.Problem) (*mrf.Solution, error) {
 	if result == nil || err != nil {
 		return nil, err
 	}
-	solution, err := score.Solution(p, result)
+	solution, err := score.Start(p, *result)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", infer.ErrInitial, err)
 	}
 	return &solution, nil
 }
 
-// solveFromPrevious starts from the labels of the last answer, unless they are no answer to p.
+// solveFromPrevious starts from the labels of the last answer, unless p lacks one of them.
 func (o *Options) solveFromPrevious(ctx context.Context, p *mrf.Problem, settings infer.Settings) (result mrf.Result, err error) {
 	started := settings
 	if settings.Initial == nil && len(o.previous) == len(p.Unary) {

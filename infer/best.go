@@ -3,7 +3,6 @@ package infer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -120,10 +119,6 @@ func (r *ranking) try(ctx context.Context, s *subspace) error {
 	inner := r.helper(s.parent.restrict(r.original, s.child))
 	inner.Gap, inner.Initial = r.Gap, s.start()
 	found, err := inner.optimum(turn)
-	if errors.Is(err, ErrInitial) {
-		inner.Initial = nil
-		found, err = inner.optimum(turn)
-	}
 	if err != nil || found.Status == mrf.Infeasible {
 		return err
 	}

@@ -12,69 +12,83 @@ import (
 	"mrfopt/mrf"
 )
 
-// ErrInitial is wrapped by the refusal of a Settings.Initial that is no answer to the problem.
+// ErrInitial is wrapped by the refusal of a Settings.Initial that names a node, a label or a pair that the problem lacks.
 var ErrInitial = errors.New("the initial answer is invalid")
 
-// leastCompletionTime is what the search for the edges of initial labels gets, however short the time limit.
-const leastCompletionTime = 100 * time.Millisecond
+const (
+	// leastCompletionTime is what a search for the rest of an initial answer gets, however short the time limit.
+	leastCompletionTime = 100 * time.Millisecond
+	// A repair tries up to repairAttempts neighbourhoods of the faults, within 1/repairShare of the time limit.
+	repairAttempts, repairShare = 4, 4
+)
 
-// prepareInitial checks Settings.Initial, and sets j.initial to it, with its best edges if it has none.
+// prepareInitial checks Settings.Initial, and sets j.initial to it: repaired, and with its best edges if it has none.
 func (j *job) prepareInitial(ctx context.Context) error {
 	j.initial.energy = math.Inf(1)
 	if j.Initial == nil {
 		return nil
 	}
-	p, solution := j.original, *j.Initial
-	optional := slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed })
-	if len(solution.Pairs) > 0 || !optional {
-		solution.Pairs = slices.Sorted(slices.Values(solution.Pairs))
-		energy, err := score.Energy(p, solution)
-		if err != nil {
-			return fmt.Errorf("%w: %w", ErrInitial, err)
-		}
-		j.initial = incumbent{solution, energy}
-		return nil
-	}
-	if _, err := score.Energy(withoutChoiceOfEdges(p), solution); err != nil {
+	p := j.original
+	start, faulty, err := score.Faults(p, *j.Initial)
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrInitial, err)
 	}
-	return j.completeInitial(ctx)
-}
-
-// withoutChoiceOfEdges returns the part of p that every graph pays: no ports, and only the fixed and the required pairs.
-func withoutChoiceOfEdges(p *mrf.Problem) *mrf.Problem {
-	bare := &mrf.Problem{Unary: p.Unary, Factors: p.Factors}
-	for _, pair := range p.Pairs {
-		if pair.Fixed || pair.Required {
-			bare.Pairs = append(bare.Pairs, mrf.Pair{I: pair.I, J: pair.J, Cost: pair.Cost, Fixed: true})
-		}
+	if len(j.Initial.Pairs) > 0 || !slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed }) {
+		return j.repairInitial(ctx, start, faulty)
 	}
-	return bare
-}
-
-// completeInitial finds the best edges for the initial labels, by solving the problem in which they are the only ones.
-// That is a b-matching, unless degree costs are not convex. If time runs out with no edges that suit them, it finds none.
-func (j *job) completeInitial(ctx context.Context) error {
-	clamped := *j.original
-	clamped.Unary = make([][]float64, len(clamped.Unary))
-	for i, a := range j.Initial.Labels {
-		clamped.Unary[i] = onlyLabel(j.original.Unary[i], a)
-		clamped.Unary[i][a] = 0 // A huge constant would hide the edges' costs.
-	}
-	inner := j.helper(&clamped)
-	inner.TimeLimit = max(j.TimeLimit, leastCompletionTime)
-	found, err := inner.optimum(ctx)
-	switch {
-	case err != nil:
+	status, err := j.completeInitial(ctx, start)
+	if err != nil || !math.IsInf(j.initial.energy, 1) {
 		return err
-	case found.Status == mrf.Infeasible:
-		return fmt.Errorf("%w: no choice of edges gives every node a degree that its label allows", ErrInitial)
 	}
-	solution := mrf.Solution{Labels: j.Initial.Labels, Pairs: inner.answer.Pairs}
-	if energy, err := j.original.Energy(solution); err == nil {
-		j.initial = incumbent{solution, energy}
+	err = j.repairInitial(ctx, start, faulty)
+	if err == nil && status == mrf.Infeasible && !math.IsInf(j.initial.energy, 1) { // The labels have changed.
+		_, err = j.completeInitial(ctx, j.initial.solution)
+	}
+	return err
+}
+
+// completeInitial finds the best edges for the labels of start. That is a b-matching, unless degree costs are not convex.
+func (j *job) completeInitial(ctx context.Context, start mrf.Solution) (mrf.Status, error) {
+	nodes := len(start.Labels)
+	whole := newExcerpt(j.original, start, make([]bool, nodes), slices.Repeat([]bool{true}, nodes))
+	return j.improveInitial(ctx, whole, j.TimeLimit)
+}
+
+// repairInitial solves again around the faults of start, and keeps the rest. At first only the faulty nodes may change
+// their labels, and only they and their neighbours the edges among them. If that leaves no answer, both sets grow.
+// If it finds none, the solve has no initial answer.
+func (j *job) repairInitial(ctx context.Context, start mrf.Solution, loose []bool) error {
+	if !slices.Contains(loose, true) {
+		j.offerInitial(start)
+		return nil
+	}
+	limit := time.Since(j.began) + min(j.TimeLimit, DefaultTimeLimit)/repairShare
+	for range repairAttempts {
+		near := withNeighbours(j.original, loose)
+		status, err := j.improveInitial(ctx, newExcerpt(j.original, start, loose, near), limit)
+		if err != nil || status != mrf.Infeasible || slices.Equal(near, loose) {
+			return err
+		}
+		loose = near
 	}
 	return nil
+}
+
+// improveInitial solves an excerpt, and offers the answer that this gives to the whole. The limit counts from j.began.
+func (j *job) improveInitial(ctx context.Context, x *excerpt, limit time.Duration) (mrf.Status, error) {
+	inner := j.helper(&x.Problem)
+	inner.TimeLimit = max(limit, time.Since(j.began)+leastCompletionTime)
+	found, err := inner.optimum(ctx)
+	if score.HasAnswer(&found) {
+		j.offerInitial(x.splice(inner.answer))
+	}
+	return found.Status, err
+}
+
+func (j *job) offerInitial(s mrf.Solution) {
+	if energy, err := j.original.Energy(s); err == nil && energy < j.initial.energy {
+		j.initial = incumbent{s, energy}
+	}
 }
 
 // helper returns a silent job that solves another valid problem by Auto or Exact, within j's limits.

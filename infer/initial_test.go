@@ -3,6 +3,7 @@ package infer_test
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -71,28 +72,80 @@ func TestATieKeepsTheInitialAnswer(t *testing.T) {
 	}
 }
 
-func TestAnInvalidInitialAnswerIsRefusedWithItsCause(t *testing.T) {
-	inf := math.Inf(1)
-	table := (&mrf.Table{Rows: 2, Cols: 2, Cost: []float64{-1, 0, inf, -1}}).Times(1)
-	p := &mrf.Problem{
-		Unary: [][]float64{{0, 0}, {0, 0}, {0, inf}, {0, 0}}, MaxDegree: []int{1},
-		Pairs: []mrf.Pair{{I: 0, J: 1, Cost: table}, {I: 0, J: 2, Cost: table}, {I: 1, J: 2, Cost: table, Fixed: true}},
-		Ports: []mrf.Port{{Name: "out", Cost: [][]float64{{0}, {inf, 0}}, Weight: []float64{1, 1, 1, 1}}},
-	}
+func TestAnInitialAnswerOfTheWrongShapeIsRefused(t *testing.T) {
+	p := &mrf.Problem{Unary: [][]float64{{0, 0}, {0, 0}}}
 	for cause, initial := range map[string]mrf.Solution{
-		"3 labels for 4 nodes":         {Labels: []int{0, 0, 0}},
-		"node 1 has no label 2":        {Labels: []int{0, 2, 0, 0}},
-		"node 1 has no label -1":       {Labels: []int{0, -1, 0, 0}},
-		"label 1 at node 2":            {Labels: []int{0, 0, 1, 0}},
-		"the pair of nodes 1 and 2":    {Labels: []int{0, 1, 0, 0}},
-		"the pair of nodes 0 and 1":    {Labels: []int{1, 0, 0, 0}, Pairs: []int{0}},
-		"node 0 has more than 1 edges": {Labels: []int{0, 0, 0, 0}, Pairs: []int{1, 0}},
-		"not an optional pair":         {Labels: []int{0, 0, 0, 0}, Pairs: []int{7}},
-		"no choice of edges":           {Labels: []int{0, 0, 0, 1}},
+		"1 labels for 2 nodes":   {Labels: []int{0}},
+		"node 1 has no label 2":  {Labels: []int{0, 2}},
+		"node 1 has no label -1": {Labels: []int{0, -1}},
+		"not an optional pair":   {Labels: []int{0, 0}, Pairs: []int{7}},
 	} {
 		result, err := infer.Solve(t.Context(), p, infer.Settings{Initial: &initial})
 		if !errors.Is(err, infer.ErrInitial) || !strings.Contains(err.Error(), cause) || result.Status != mrf.Failed {
 			t.Errorf("for %q, the error is %v", cause, err)
+		}
+	}
+}
+
+// With no time to solve, only the repair can find an answer.
+func TestAnyStartIsRepaired(t *testing.T) {
+	broken := 0
+	for seed := range uint64(3000) {
+		p, random := smallProblem(seed), rand.New(rand.NewPCG(seed, 0))
+		var start mrf.Solution
+		for _, costs := range p.Unary {
+			start.Labels = append(start.Labels, random.IntN(len(costs)))
+		}
+		for e := range p.Pairs {
+			if seed%3 > 0 && random.IntN(3) == 0 {
+				start.Pairs = append(start.Pairs, e)
+			}
+		}
+		optimum := mrftest.Optimum(p)
+		result := solve(t, p, infer.Settings{Initial: &start, TimeLimit: time.Nanosecond})
+		mrftest.Check(t, p, result, optimum)
+		if energy, err := p.Energy(start); (err != nil || math.IsInf(energy, 1)) && !math.IsInf(optimum, 1) {
+			broken++
+			if result.Labels == nil {
+				t.Fatalf("%s: %+v is not repaired", p.ID, start)
+			}
+		}
+	}
+	if broken < 500 {
+		t.Errorf("only %d starts needed repair", broken)
+	}
+}
+
+func TestARepairKeepsAllThatIsFarFromTheFault(t *testing.T) {
+	const nodes, middle = 2000, 1000 // Two tracks, of the even and of the odd nodes, that could cross anywhere at no cost.
+	inf := math.Inf(1)
+	for name, correct := range map[string]func(p *mrf.Problem){
+		"a required pair":   func(p *mrf.Problem) { p.Pairs[2*middle+1].Required = true },
+		"a forbidden pair":  func(p *mrf.Problem) { p.Pairs[2*middle].Cost = p.Pairs[0].Cost.Table.Times(inf) },
+		"a forbidden label": func(p *mrf.Problem) { p.Unary[middle] = []float64{0, inf} },
+		"a lower limit":     func(p *mrf.Problem) { p.Ports[0].MaxDegree[middle], p.Ports[1].MaxDegree[middle+2] = 0, 0 },
+	} {
+		link := mrf.NewTable("", 2, 2, func(_, _ int) float64 { return 0 }).Times(1)
+		p, start := &mrf.Problem{Unary: slices.Repeat([][]float64{{0, 0}}, nodes)}, mrf.Solution{Labels: slices.Repeat([]int{1}, nodes)}
+		for _, side := range []string{"out", "in"} {
+			p.AddPort(mrf.Port{Name: side, Cost: [][]float64{{4, 0}}, MaxDegree: slices.Repeat([]int{1}, nodes)})
+		}
+		for i := range nodes - 2 {
+			start.Pairs = append(start.Pairs, len(p.Pairs))
+			for _, j := range []int{i + 2, (i + 2) ^ 1} {
+				p.Pairs = append(p.Pairs, mrf.Pair{I: i, J: j, Cost: link, Ports: [2]mrf.PortID{1, 2}})
+			}
+		}
+		correct(p)
+		result := solve(t, p, infer.Settings{Initial: &start, TimeLimit: time.Nanosecond})
+		changed := 0
+		for _, edge := range result.Edges {
+			if edge[1] != edge[0]+2 || result.Labels[edge[0]] != 1 {
+				changed++
+			}
+		}
+		if result.Energy > 4*4+8 || changed > 8 || changed == 0 && len(result.Edges) == nodes-2 {
+			t.Errorf("%s: the energy is %g, and %d edges have changed", name, result.Energy, changed)
 		}
 	}
 }

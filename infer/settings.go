@@ -63,7 +63,8 @@ type Settings struct {
 	// Results do not depend on it unless a limit is hit or the time limit comes near.
 	Workers int
 	// Initial, if not nil, is an answer to start from. The result is never worse than it, whatever the method and the
-	// time limit. If it has no pairs, its labels get their best edges. One that is invalid is refused with ErrInitial.
+	// time limit. If it has no pairs, its labels get their best edges. One that breaks a constraint is first
+	// repaired around its faults. One that names a node, a label or a pair that the problem lacks is refused with ErrInitial.
 	// Problem.SolutionOf makes one from a result.
 	Initial *mrf.Solution
 

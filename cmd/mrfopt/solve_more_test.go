@@ -65,6 +65,8 @@ func TestInitialAnswersAreMatchedToTheProblems(t *testing.T) {
 	wantText(t, got.stderr, "7: the initial answer is invalid: node 0 has no label 3")
 
 	wantText(t, execute(t, exitFailed, talkers, "solve", "--initial", saved(t, `{"labels":[0,0],"edges":[[0,2]]}`)).stderr, "[0 2] is not an optional pair")
+	withdrawn := saved(t, `{"labels":[2,1],"edges":[[0,1]]}`)
+	wantLabels(t, parseResults(t, execute(t, exitOK, tied("1"), "solve", "--json", "--initial", withdrawn).stdout), []int{2, 1})
 	wantText(t, execute(t, exitFailed, talkers, "solve", "--initial", frames).stderr, "it is a problem, not a result")
 	wantText(t, execute(t, exitUsage, problems, "solve", "--initial", byPlace, "-o", byPlace).stderr, "is an input")
 }

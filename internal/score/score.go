@@ -21,9 +21,12 @@ func HasAnswer(r *mrf.Result) bool { return r.Status == mrf.Optimal || r.Status 
 // Check returns the answer in r and its energy, which is +Inf if it has none. It is an error for the answer to be no
 // answer to p, or for a finite energy or bound in r to contradict it. The problem must be valid.
 func Check(p *mrf.Problem, r *mrf.Result) (solution mrf.Solution, energy float64, err error) {
-	solution, err = Solution(p, r)
+	solution, err = solutionOf(p, r)
 	if err == nil {
-		energy, err = Energy(p, solution)
+		energy, err = p.Energy(solution)
+	}
+	if math.IsInf(energy, 1) {
+		err = fmt.Errorf("%w: %s", ErrForbidden, firstForbidden(p, solution))
 	}
 	if err != nil {
 		return solution, math.Inf(1), err
@@ -39,21 +42,33 @@ func Check(p *mrf.Problem, r *mrf.Result) (solution mrf.Solution, energy float64
 	return solution, energy, err
 }
 
-// Solution is Problem.SolutionOf, and also refuses the labels of an image of another shape.
-func Solution(p *mrf.Problem, r *mrf.Result) (mrf.Solution, error) {
+// solutionOf is Problem.SolutionOf, and also refuses the labels of an image of another shape.
+func solutionOf(p *mrf.Problem, r *mrf.Result) (mrf.Solution, error) {
 	if len(r.Shape) > 0 && len(p.Shape) > 0 && !slices.Equal(r.Shape, p.Shape) {
 		return mrf.Solution{}, fmt.Errorf("the labels have the shape %s, and the problem has %s", ndarray.ShapeText(r.Shape), ndarray.ShapeText(p.Shape))
 	}
 	return p.SolutionOf(*r)
 }
 
-// Energy is Problem.Energy, except that an infinite energy is an error, which names its cause.
-func Energy(p *mrf.Problem, s mrf.Solution) (float64, error) {
-	energy, err := p.Energy(s)
-	if math.IsInf(energy, 1) {
-		err = fmt.Errorf("%w: %s", ErrForbidden, firstForbidden(p, s))
+// Start returns the answer in r as a solution to start from. It leaves out the edges whose pairs are no longer optional.
+func Start(p *mrf.Problem, r mrf.Result) (mrf.Solution, error) {
+	solution, err := solutionOf(p, &r)
+	if err == nil {
+		return solution, nil
 	}
-	return energy, err
+	optional := make(map[[2]int]bool, len(r.Edges))
+	for _, edge := range r.Edges { // An edge to no node stays, and is refused.
+		optional[edge] = min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(p.Unary)
+	}
+	for _, pair := range p.Pairs {
+		for _, edge := range [2][2]int{{pair.I, pair.J}, {pair.J, pair.I}} {
+			if _, listed := optional[edge]; listed && !pair.Fixed {
+				optional[edge] = true
+			}
+		}
+	}
+	r.Edges = slices.DeleteFunc(slices.Clone(r.Edges), func(edge [2]int) bool { return !optional[edge] })
+	return solutionOf(p, &r)
 }
 
 // PaidPairs yields the fixed and the chosen pairs with their costs.
@@ -88,33 +103,4 @@ func typicalCost(p *mrf.Problem, s mrf.Solution) float64 {
 		sum += math.Abs(p.FactorCost(&p.Factors[f], s.Labels))
 	}
 	return sum / float64(max(1, count+len(p.Factors)))
-}
-
-// firstForbidden names an infinite cost that the answer pays.
-func firstForbidden(p *mrf.Problem, s mrf.Solution) string {
-	for i, a := range s.Labels {
-		if math.IsInf(p.Unary[i][a], 1) {
-			return fmt.Sprintf("label %d at node %d", a, i)
-		}
-	}
-	degree := map[[2]int]int{}
-	for pair, cost := range PaidPairs(p, s) {
-		if math.IsInf(cost, 1) {
-			return fmt.Sprintf("labels %d and %d on the pair of nodes %d and %d", s.Labels[pair.I], s.Labels[pair.J], pair.I, pair.J)
-		}
-		if pair.Ports[0] != mrf.DefaultPort {
-			degree[[2]int{pair.I, int(pair.Ports[0])}]++
-			degree[[2]int{pair.J, int(pair.Ports[1])}]++
-		}
-	}
-	for k, port := range p.Ports {
-		for i, a := range s.Labels {
-			d := degree[[2]int{i, k + 1}]
-			if math.IsInf(port.At(i, a, d), 1) {
-				return fmt.Sprintf("degree %d at port %s of node %d, which has label %d", d, port.Name, i, a)
-			}
-		}
-	}
-	f := slices.IndexFunc(p.Factors, func(f mrf.Factor) bool { return math.IsInf(p.FactorCost(&f, s.Labels), 1) })
-	return fmt.Sprintf("the labels of factors[%d]", f)
 }

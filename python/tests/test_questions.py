@@ -99,8 +99,20 @@ def test_stacked_problems_start_from_edges_and_images():
         assert [r.edges.tolist() for r in batch] == [[[1, 2]], [[0, 2]]]
 
 
-def test_an_invalid_initial_answer_names_its_cause():
-    with pytest.raises(mrfopt.ProblemError, match="node 0 has more than 1 edges"):
-        mrfopt.solve(frame(0), initial=[0, 0, 0], initial_edges=[[0, 1], [0, 2]])
+def test_a_start_is_repaired_after_a_correction():
+    links = dict(unary=[[0, -2]] * 4, pairs=[[0, 2], [0, 3], [1, 2], [1, 3]], weights=[0.1, 1, 1, 0.1], table=np.ones((2, 2)))
+    links |= dict(ports=["out", "in"], in_cost=[[0], [4, 0]], out_cost=[[0], [4, 0]], in_weight=[0, 0, 1, 1], out_weight=[1, 1, 0, 0])
+    before = mrfopt.solve(links)
+    assert before.edges.tolist() == [[0, 2], [1, 3]]
+    removed = dict(pairs=links["pairs"][1:], weights=links["weights"][1:])
+    for correction in (dict(required=[0, 1, 0, 0]), dict(weights=[np.inf, 1, 1, 0.1]), removed):
+        after = mrfopt.solve(links, **correction, initial=before)
+        assert (after.energy, after.edges.tolist()) == (-6, [[0, 3], [1, 2]])
+    assert mrfopt.solve(links, required=[0, 1, 0, 0], initial=before, time_limit=1e-9).energy == -6
+
+
+def test_an_initial_answer_of_the_wrong_shape_names_its_cause():
+    with pytest.raises(mrfopt.ProblemError, match=r"the edge \[0 3\] is not"):
+        mrfopt.solve(frame(0), initial=[0, 0, 0], initial_edges=[[0, 1], [0, 3]])
     with pytest.raises(mrfopt.ProblemError, match="problem 1: the initial answer is invalid: 1 labels for 2 nodes"):
         mrfopt.solve_batch([TIED, dict(TIED, initial=[0])])
