@@ -29,13 +29,15 @@ type Options struct {
 	Settings infer.Settings
 	// Jobs is the number of cores to use; zero means all.
 	Jobs int
-	// FromPrevious starts each problem that has no initial answer from the labels of the answer before it, where those
-	// are valid, as in the frames of a video. The problems are then solved one at a time, each on all the cores.
+	// FromPrevious starts each problem that has no initial answer from the labels of the answer before it, where it
+	// has those, as in the frames of a video. The problems are then solved one at a time, each on all the cores.
 	FromPrevious bool
 	// Solve defaults to mrfopt.Solve.
 	Solve func(context.Context, *mrf.Problem, infer.Settings) (mrf.Result, error)
 	// Observe, if not nil, sees each outcome before the sink does.
 	Observe func(*Outcome)
+	// Finished, if not nil, sees each result as soon as it is found, with its position in the source. Calls may overlap.
+	Finished func(position int, result *mrf.Result)
 	// Progress, if not nil, is called about ten times a second, never at the same time as Observe or the sink.
 	Progress func(Progress)
 
@@ -158,6 +160,9 @@ func (o *Options) work(ctx context.Context, j *job) {
 		if fault, ok := errors.AsType[*files.ProblemError](out.Err); ok {
 			r.ID, r.NumericID = fault.ID, fault.NumericID
 		}
+	}
+	if o.Finished != nil {
+		o.Finished(j.position, &out.Result)
 	}
 	out.Line = mrfjson.AppendResult(make([]byte, 0, 256+8*len(out.Result.Labels)), &out.Result)
 }

@@ -102,8 +102,6 @@ func (s *server) answer(c *call) (err error) {
 	return answer(c)
 }
 
-func (c *call) addResult(r *mrf.Result) { c.reply.Result(idJSON(r.ID, r.NumericID), r) }
-
 func (c *call) solve() error {
 	p, err := c.loneProblem()
 	if err != nil {
@@ -116,27 +114,23 @@ func (c *call) solve() error {
 		return err
 	}
 	result, err := infer.Solve(c.cmd.Context(), p, settings)
-	c.addResult(&result)
+	c.reply.Result(idJSON(result.ID, result.NumericID), &result)
 	return err
 }
 
+// solveBatch sends each result as soon as it is found, so that the client keeps it if this process dies.
 func (c *call) solveBatch() error {
 	source, err := c.source()
 	if err != nil {
 		return err
 	}
 	options := batch.Options{Settings: c.options.settings, Jobs: c.options.jobs, FromPrevious: c.options.fromPrevious}
-	_, err = batch.Run(c.cmd.Context(), c.startEach(source), options, c)
+	stream := wire.NewStream(c.cmd.OutOrStdout())
+	defer stream.Close()
+	options.Finished = func(position int, r *mrf.Result) { stream.Add(position, idJSON(r.ID, r.NumericID), r) }
+	_, err = batch.Run(c.cmd.Context(), c.startEach(source), options, batch.Lines(io.Discard))
 	return err
 }
-
-// Add makes a call a batch.Sink.
-func (c *call) Add(o *batch.Outcome) error {
-	c.addResult(&o.Result)
-	return nil
-}
-
-func (*call) Flush() error { return nil }
 
 // score answers with an infinite energy for what is forbidden, and with an error for what is no answer at all.
 func (c *call) score() error {

@@ -110,7 +110,7 @@ func (s *Set) checkGridArrays() error {
 				"leave it out, or write unary.reshape(-1, %d) and list the pairs", name, s.labels)
 		}
 	}
-	if fixed, given := s.arrays["fixed"]; given && slices.Contains(fixed.Floats(), 0) {
+	if fixed, given := s.arrays["fixed"]; given && slices.ContainsFunc(fixed.Floats(), func(x float64) bool { return x == 0 || !isFlag(x) }) {
 		return errors.New("fixed: the pairs of a grid are always paid; leave it out")
 	}
 	if s.has("table") == s.has("tables") {

@@ -1,6 +1,8 @@
 package arrayform
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -17,8 +19,10 @@ type pairArrays struct {
 	// own holds the table of each pair, one after another.
 	own           []float64
 	nodes, labels int
-	// symmetric says that there is one table, which equals its transpose.
-	symmetric bool
+	// sparse says that weights is a sparse matrix of all pairs.
+	sparse bool
+	// noTable, in matrices, is a table of zeros for the entries that have neither a weight nor a valid index.
+	noTable *mrf.Table
 }
 
 func (d *decoder) addPairs() error {
@@ -36,6 +40,7 @@ func (d *decoder) addPairs() error {
 	if d.has("pairs") {
 		return d.listedPairs(d.part("pairs"), &arrays)
 	}
+	arrays.sparse = d.hasSparsePairs()
 	return d.densePairs(&arrays)
 }
 
@@ -51,10 +56,28 @@ func (d *decoder) sharedTables() (tables []*mrf.Table) {
 	return tables
 }
 
-func isSet(flags *ndarray.Array, index ...int) bool { return flags != nil && flags.At(index...) != 0 }
+// flag reads an entry of fixed or required, for nodes i and j. NaN and fractions are neither true nor false.
+func flag(flags *ndarray.Array, i, j int, index []int) (bool, error) {
+	if flags == nil {
+		return false, nil
+	}
+	x := flags.At(index...)
+	if !isFlag(x) {
+		return false, fmt.Errorf("%s: %g, for nodes %d and %d, is neither true nor false", flags.Name, x, i, j)
+	}
+	return x != 0, nil
+}
+
+func isFlag(x float64) bool { return x == math.Trunc(x) && isFinite(x) }
 
 // varies reports whether an array is there, and is more than one number for all.
 func varies(a *ndarray.Array) bool { return a != nil && ndarray.Len(a.Shape) > 1 }
+
+// differ reports whether some array has an entry for each pair.
+func (s *pairArrays) differ() bool {
+	perPair := []*ndarray.Array{s.weights, s.tableIndex, s.fixed, s.required}
+	return s.own != nil || s.ports != nil && len(s.ports.Shape) > 1 || slices.ContainsFunc(perPair, varies)
+}
 
 // pair returns the pair of nodes i and j whose entries are at index. A table of its own is described in table.
 func (s *pairArrays) pair(i, j int, table *mrf.Table, index ...int) (mrf.Pair, error) {
@@ -71,17 +94,20 @@ func (s *pairArrays) pair(i, j int, table *mrf.Table, index ...int) (mrf.Pair, e
 		*table = mrf.Table{Rows: s.labels, Cols: s.labels, Cost: slices.Clip(s.own[place*size:][:size])}
 	case s.tableIndex != nil:
 		k := s.tableIndex.At(index...)
-		if weight == 0 && len(index) == 2 { // In a matrix this is no pair, so any index will do.
-			k = 0
-		}
-		if !isIndex(k, len(s.shared)) {
+		switch {
+		case isIndex(k, len(s.shared)):
+			table = s.shared[int(k)]
+		case s.noTable != nil && (weight == 0 || math.IsInf(weight, 1)):
+			table = s.noTable
+		default:
 			return mrf.Pair{}, fmt.Errorf("table_index: %g, for nodes %d and %d, is not a table: there are %d, counted from 0", k, i, j, len(s.shared))
 		}
-		table = s.shared[int(k)]
 	default:
 		table = s.shared[0]
 	}
-	pair := mrf.Pair{I: i, J: j, Cost: table.Times(weight), Fixed: isSet(s.fixed, index...), Required: isSet(s.required, index...)}
+	fixed, badFixed := flag(s.fixed, i, j, index)
+	required, badRequired := flag(s.required, i, j, index)
+	pair := mrf.Pair{I: i, J: j, Cost: table.Times(weight), Fixed: fixed, Required: required}
 	if s.ports != nil && len(s.ports.Shape) == 1 {
 		index = nil
 	}
@@ -89,7 +115,7 @@ func (s *pairArrays) pair(i, j int, table *mrf.Table, index ...int) (mrf.Pair, e
 		var entry [3]int
 		pair.Ports[side] = mrf.PortID(s.ports.At(append(entry[:copy(entry[:], index)], side)...))
 	}
-	return pair, nil
+	return pair, cmp.Or(badFixed, badRequired)
 }
 
 func isIndex(x float64, count int) bool { return x == math.Trunc(x) && x >= 0 && x < float64(count) }
@@ -104,6 +130,9 @@ func (d *decoder) keep(pair mrf.Pair) {
 
 // listedPairs reads the rows of pairs. A row of (−1, −1) is padding.
 func (d *decoder) listedPairs(ends *ndarray.Array, arrays *pairArrays) error {
+	if ends.Unordered && d.pairs > 1 && arrays.differ() {
+		return errors.New("pairs: a set has no order, so the arrays with an entry for each pair cannot be matched to it; pass a list")
+	}
 	d.p.Pairs = make([]mrf.Pair, 0, d.pairs)
 	tables := make([]mrf.Table, len(arrays.own)/(d.labels*d.labels))
 	for e := range d.pairs {

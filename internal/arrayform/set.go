@@ -110,7 +110,7 @@ func (s *Set) ProblemBytes() float64 {
 		bytes += float64(s.pairs) * table
 	}
 	for _, a := range s.arrays {
-		if _, isSparse := a.Stored(); !isSparse || a.Name != "weights" {
+		if !a.IsSparse() || a.Name != "weights" && a.Name != "fixed" && a.Name != "required" {
 			bytes += 8 * float64(ndarray.Len(a.Shape[1:]))
 		}
 	}

@@ -169,8 +169,8 @@ func (s *Set) findLayout() ([]int, error) {
 		return []int{s.pairs}, nil
 	case costs:
 		s.pairs = s.nodes * (s.nodes - 1) / 2
-		if positions, isSparse := s.sparsePairs(); isSparse {
-			s.pairs = len(positions)
+		if s.hasSparsePairs() {
+			s.pairs = max(1, new(s.arrays["weights"]).StoredLen()) // Flags may mark more.
 		}
 	}
 	return []int{s.nodes, s.nodes}, nil

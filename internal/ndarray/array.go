@@ -9,11 +9,13 @@ import (
 
 // Array is a named NumPy array, or a view of part of one. An index along an axis of length 1 is broadcast.
 type Array struct {
-	Name    string
-	Shape   []int
-	strides []int // in entries
-	offset  int
-	storage storage
+	Name  string
+	Shape []int
+	// Unordered says that the order along the first axis is arbitrary, as that of a Python set is.
+	Unordered bool
+	strides   []int // in entries
+	offset    int
+	storage   storage
 }
 
 // Len returns the number of entries in an array of the given shape.
@@ -74,6 +76,12 @@ func (a *Array) place(index ...int) int {
 // IsText reports whether the entries are strings.
 func (a *Array) IsText() bool {
 	_, is := a.storage.(texts)
+	return is
+}
+
+// IsBool reports whether the entries are true and false.
+func (a *Array) IsBool() bool {
+	_, is := a.storage.(booleans)
 	return is
 }
 

@@ -46,6 +46,9 @@ func readHeader(r *bufio.Reader) (header npy.Header, err error) {
 	if len(start) == 12 && start[6] > 1 && start[10]|start[11] != 0 {
 		return header, errors.New("its header is longer than 64 KiB")
 	}
+	if len(start) == 12 && start[6] == 3 { // Package npy stops at version 2, which differs only in the header's encoding.
+		start[6] = 2
+	}
 	reader, err := npy.NewReader(r)
 	if err != nil {
 		return header, err

@@ -122,14 +122,34 @@ func Sparse(shape []int, positions, values Array) (Array, error) {
 
 // StoredLen returns the number of entries that are in memory.
 func (a *Array) StoredLen() int {
-	if positions, isSparse := a.Stored(); isSparse {
-		return len(positions)
+	if s, isSparse := a.storage.(sparse); isSparse {
+		return len(s.positions)
 	}
 	return Len(a.Shape)
 }
 
-// Stored returns the positions of a sparse array's entries. It reports false for a dense array.
-func (a *Array) Stored() (positions []int64, isSparse bool) {
+// IsSparse reports whether the array stores only some of its entries.
+func (a *Array) IsSparse() bool {
+	_, is := a.storage.(sparse)
+	return is
+}
+
+// Stores reports whether a sparse array stores an entry, which may be zero.
+func (a *Array) Stores(index ...int) bool {
+	_, stored := slices.BinarySearch(a.storage.(sparse).positions, int64(a.place(index...)))
+	return stored
+}
+
+// Occupied yields the rows and columns of what a whole sparse matrix stores, or of the non-zero entries of a dense one.
+func (a *Array) Occupied(yield func(i, j int) bool) {
 	s, isSparse := a.storage.(sparse)
-	return s.positions, isSparse
+	for k := range a.StoredLen() {
+		if isSparse {
+			k = int(s.positions[k])
+		}
+		i, j := k/a.Shape[1], k%a.Shape[1]
+		if (isSparse || a.At(i, j) != 0) && !yield(i, j) {
+			return
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -17,6 +18,8 @@ import (
 type Reply struct {
 	records jx.Writer
 	data    []byte
+	// places has the place in its batch of each record of a Stream.
+	places []int
 }
 
 // Record adds a record. scalars, unless it is nil, calls Text, Number and Raw for those that it has.
@@ -130,6 +133,9 @@ func (r *Reply) Send(w io.Writer, fault error) error {
 		message.Raw(r.records.Buf)
 		message.RawStr(`],"bytes":`)
 		message.Int(len(r.data))
+		if r.places != nil {
+			message.RawStr(`,"places":` + strings.ReplaceAll(fmt.Sprint(r.places), " ", ","))
+		}
 		message.RawStr("}\n")
 		message.Raw(r.data)
 	}

@@ -5,11 +5,13 @@
 //
 // where problems and starts are lists of groups of arrays, and any other member but call is one group. An ARRAY is
 // [name, dtype, shape, layout, bytes].
-// The layout is "C" or "F". A sparse array is two, with the layouts "positions" and then "sparse". A reply is
+// The layout is "C", "F", or "set" for rows in no order. A sparse array is two, with the layouts "positions" and then
+// "sparse". A reply is
 //
 //	{"records": [[{name: scalar, ...}, [[name, dtype, shape, offset], ...]], ...], "bytes": total}
 //
-// or has an "error" in place of the records. Both ends come from one build, so the protocol has no version.
+// or has an "error" in place of the records. Before it, the results of a batch come as they are found, in messages
+// of the same form that also list their "places". Both ends come from one build, so the protocol has no version.
 package wire
 
 import (
@@ -157,6 +159,7 @@ func (r *Reader) build(a description, data []byte) (ndarray.Array, error) {
 		return ndarray.Array{}, fmt.Errorf("it has %d bytes, and its shape needs %d", len(data), size)
 	}
 	array := ndarray.New(a.name, a.dtype, shape, a.layout == "F", data)
+	array.Unordered = a.layout == "set"
 	if a.layout == "sparse" {
 		return ndarray.Sparse(a.shape, r.positions, array)
 	}

@@ -5,7 +5,7 @@ A problem is a set of named arrays, those of mrfopt's .npz files. With n nodes, 
     unary        (n, c)              the cost of each label; (H, W, c) for an image with grid=4 or 8
     pairs        (m, 2)              the candidate edges; by default, all pairs
     table        (c, c)              the costs that the pairs share, or else pairwise with a table for each
-    weights      (m) or (n, n)       multiplies each pair's table; it may be a SciPy sparse matrix
+    weights      (m) or (n, n)       multiplies each pair's table, and inf forbids; it may be a SciPy sparse matrix
     max_degree   a number, or (n)    the most edges at a node
     fixed        a bool, or (m)      true for a pair that is always paid
 
@@ -22,6 +22,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._types import Alternative, Backend, Error, ProblemError, Result, WorkerError
@@ -52,7 +53,7 @@ def solve(problem: Arrays | _Path | None = None, /, **keywords: Any) -> Result:
     >>> solve(unary=[[0, 1], [1, 0]], table=[[-3, 0], [0, -1]], max_degree=1).labels
     array([0, 0])
     """
-    return _result(_call("solve", problem, keywords)[0])
+    return _result(pool.call(_request("solve", problem, keywords))[0])
 
 
 def solve_batch(problems: Iterable[Arrays] | Arrays | _Path | None = None, /, **keywords: Any) -> list[Result]:
@@ -61,19 +62,25 @@ def solve_batch(problems: Iterable[Arrays] | Arrays | _Path | None = None, /, **
     They are dicts of arrays, which may differ in size and take the arrays that they lack from the keywords; or a file;
     or keywords alone, where unary has a leading axis. initial may have an answer for each problem.
 
-    If some fail, the ProblemError has the results of the others.
+    If some fail, or the worker dies, the error's results has those that were finished.
     """
     path, lists = None, dict[str, Any]()
     if isinstance(problems, str | os.PathLike):
         path = problems
     elif isinstance(problems, Mapping):
-        keywords = {**problems, **keywords}
+        keywords = _overridden(problems, keywords)
     elif problems is not None:
         lists["problems"] = problems
     if _is_one_for_each(keywords.get("initial")):
         lists["starts"] = _starts(keywords.pop("initial"), keywords.pop("initial_edges", None))
-    records = _call("solve_batch", path, keywords, **lists)
-    results = [_result(record) for record in records]
+    finished: dict[int, Record] = {}
+    try:
+        pool.call(_request("solve_batch", path, keywords, **lists), finished)
+    except Error as failure:
+        places = range(max(finished, default=-1) + 1)
+        failure.results = [_result(finished[place]) if place in finished else _lost(failure) for place in places]
+        raise
+    results = [_result(finished[place]) for place in range(len(finished))]
     for place, result in enumerate(results):
         if result.error:
             prefix = f"problem {place}: "
@@ -98,12 +105,12 @@ def score(
         raise TypeError("score needs the labels of an answer")
     if isinstance(labels, Result | Alternative):
         return score(problem, labels.labels, labels.edges if edges is None else edges, **arrays)
-    return float(_call("score", problem, arrays, {"labels": labels, "edges": edges})[0]["energy"])
+    return float(pool.call(_request("score", problem, arrays, {"labels": labels, "edges": edges}))[0]["energy"])
 
 
 def read(path: _Path, /, *, evidence: _Path | None = None) -> list[dict[str, Any]]:
     """Return the problems of a JSON, .npz or UAI file, each as the arrays that solve takes. Factors are refused."""
-    records = _call("read", path, {"evidence": evidence})
+    records = pool.call(_request("read", path, {"evidence": evidence}))
     return [{name: array.item() if array.ndim == 0 else array for name, array in record.items()} for record in records]
 
 
@@ -124,10 +131,19 @@ def _result(record: Record) -> Result:
     return Result(**record)
 
 
+def _lost(cause: Error) -> Result:
+    labels, edges = np.empty(0, np.int64), np.empty((0, 2), np.int64)
+    return Result(None, "error", "error", labels, edges, np.inf, -np.inf, np.inf, "", "none", 0.0, str(cause))
+
+
+def _overridden(problem: Arrays, keywords: Arrays) -> dict[str, Any]:
+    return {**problem, **{name: value for name, value in keywords.items() if value is not None}}
+
+
 def _is_one_for_each(initial: Any) -> bool:
     """Tell a sequence of answers from one answer, which is a result or a sequence of numbers."""
     if isinstance(initial, list | tuple):
-        return any(isinstance(item, Result | Alternative | list | tuple) or getattr(item, "ndim", 0) > 0 for item in initial)
+        return any(isinstance(item, Result | Alternative | list | tuple | None) or getattr(item, "ndim", 0) > 0 for item in initial)
     return getattr(initial, "ndim", 0) > 1
 
 
@@ -139,14 +155,14 @@ def _starts(initial: Any, edges: Any) -> list[Arrays]:
     return [{"initial": labels, "initial_edges": own} for labels, own in zip(initial, edges, strict=True)]
 
 
-def _call(name: str, problem: Any, keywords: Arrays, /, answer: Arrays | None = None, **lists: Any) -> list[Record]:
+def _request(name: str, problem: Any, keywords: Arrays, /, answer: Arrays | None = None, **lists: Any) -> Request:
     groups = {"answer": answer} if answer else {}
     if isinstance(problem, str | os.PathLike):
         groups["path"] = {"path": os.fsencode(os.path.abspath(problem))}
         if keywords.get("evidence") not in (None, "none"):
             keywords = {**keywords, "evidence": os.path.abspath(keywords["evidence"])}
     elif hasattr(problem, "items"):
-        keywords = {**problem, **keywords}
+        keywords = _overridden(problem, keywords)
     elif problem is not None:
         raise TypeError(f"a problem is a dict of arrays or a path, not {type(problem).__name__}; name each array, as in unary=...")
-    return pool.call(Request(name, {"keywords": keywords, **groups}, **lists))
+    return Request(name, {"keywords": keywords, **groups}, **lists)

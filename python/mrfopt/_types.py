@@ -73,12 +73,12 @@ class Backend:
 class Error(Exception):
     """The base of this package's exceptions."""
 
+    results: Sequence[Result] = ()
+    """After solve_batch, the problems' results up to the last that was finished. Those with none have the status "error"."""
+
 
 class ProblemError(Error, ValueError):
     """A problem, an answer or an option was refused."""
-
-    results: Sequence[Result] = ()
-    """After solve_batch, a result for every problem, of which those that failed have the status "error"."""
 
 
 class WorkerError(Error, RuntimeError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from datetime import timedelta
 from functools import lru_cache
@@ -49,22 +50,24 @@ class Request:
                 described.append(self._add(name, value))
             elif name == "initial" and isinstance(value, Result | Alternative):
                 if value.labels.size > 0:
-                    described += [self._add(name, value.labels), self._add("initial_edges", value.edges)]
+                    described.append(self._add(name, value.labels))
+                    if arrays.get("initial_edges") is None:
+                        described.append(self._add("initial_edges", value.edges))
             elif hasattr(value, "tocsr"):
                 described += self._add_sparse(name, value)
             elif value is not None:
-                described.append(self._add(name, _as_array(name, value)))
+                described.append(self._add(name, _as_array(name, value), unordered=isinstance(value, set | frozenset)))
         return f"[{','.join(described)}]"
 
-    def _add(self, name: str, array: NDArray[Any]) -> str:
+    def _add(self, name: str, array: NDArray[Any], *, unordered: bool = False) -> str:
         layout = "C"
         if array.nbytes <= _LARGE or array.dtype.kind not in "biufSU":
             self._parts.append(array.tobytes())
         else:
-            layout = "F" if array.flags.f_contiguous else "C"
+            layout = "F" if array.flags.f_contiguous and not unordered else "C"
             self._large.append(len(self._parts))
             self._parts.append(array.ravel("F" if layout == "F" else "C").view(np.uint8).data)
-        return _describe(name, array.dtype, array.shape, layout, array.nbytes)
+        return _describe(name, array.dtype, array.shape, "set" if unordered else layout, array.nbytes)
 
     def _add_sparse(self, name: str, matrix: Any) -> list[str]:
         rows = matrix.tocsr(copy=True)
@@ -88,13 +91,16 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
     """Return value as an array of a type that .npz has, if it can be one."""
     if isinstance(value, int | float | str):
         return np.asarray(value)
-    plain = _detached(_plain(name, value))
+    plain = _plain(name, value)
     try:
+        plain = _unwrapped(name, plain)
         array = np.asarray(_padded(plain) if name.endswith("_cost") else plain)
         if array.dtype.kind in "OT":
-            array = np.array(array.tolist())
+            array = np.array(_unwrapped(name, array.tolist()))
         elif array.dtype.char == "g" or (array.dtype.kind == "V" and np.can_cast(array.dtype, np.float64)):
             array = array.astype(np.float64)
+    except ProblemError:
+        raise
     except (TypeError, ValueError) as error:
         hint = "; pad short rows with numpy.inf, and give solve_batch a list of dicts" if name == "unary" else ""
         raise ProblemError(f"{name}: it is not an array: {error}".rstrip(".") + hint) from error
@@ -118,27 +124,40 @@ def _plain(name: str, value: Any) -> Any:
         return value.total_seconds()
     if isinstance(value, Mapping) and name == "backend_option":
         return ":".join(f"{option}={setting}" for option, setting in value.items())
-    if hasattr(value, "mask") and hasattr(value, "filled") and np.any(value.mask):
+    return value
+
+
+def _unwrapped(name: str, value: Any) -> Any:
+    """Make tensors fit for NumPy, and refuse the masks that it would drop, also inside lists."""
+    if isinstance(value, list | tuple | deque):
+        return [item if type(item) in (float, int) else _unwrapped(name, item) for item in value]
+    if hasattr(value, "detach"):  # A tensor may have a gradient, be on another device, or be bfloat16.
+        tensor = value.detach().cpu()
+        value = tensor.float() if "bfloat" in str(tensor.dtype) or "float8" in str(tensor.dtype) else tensor
+    if hasattr(value, "__array__"):
+        value = np.asanyarray(value)
+    if hasattr(value, "mask") and np.any(value.mask):
         raise ProblemError(f"{name}: it has masked entries; fill them in, with numpy.inf for costs that forbid")
     return value
 
 
-def _detached(value: Any) -> Any:
-    """Make tensors fit for NumPy, also inside lists. One may have a gradient, be on another device, or be bfloat16."""
-    if isinstance(value, list | tuple):
-        return [item if type(item) in (float, int) else _detached(item) for item in value]
-    if not hasattr(value, "detach"):
-        return value
-    tensor = value.detach().cpu()
-    return tensor.float() if "bfloat" in str(tensor.dtype) or "float8" in str(tensor.dtype) else tensor
-
-
-def _padded(rows: Any) -> Any:
+def _padded(costs: Any) -> Any:
     """Lengthen a port's rows of costs, in which a degree past the end is forbidden."""
-    if not isinstance(rows, list) or not all(isinstance(row, list) or np.ndim(row) == 1 for row in rows):
-        return rows
-    width = max(map(len, rows), default=0)
-    return [[*row, *[np.inf] * (width - len(row))] for row in rows]
+
+    def width(part: Any) -> int:
+        return len(part) if _is_row(part) else max(map(width, part), default=0)
+
+    def pad(part: Any) -> Any:
+        return [*part, *[np.inf] * (widest - len(part))] if _is_row(part) else [pad(item) for item in part]
+
+    if not isinstance(costs, list):
+        return costs
+    widest = width(costs)
+    return pad(costs)
+
+
+def _is_row(part: Any) -> bool:
+    return not any(isinstance(item, list) or getattr(item, "ndim", 0) > 0 for item in part)
 
 
 def unpack(records: list[Any], data: bytearray) -> list[Record]:

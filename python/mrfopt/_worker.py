@@ -1,6 +1,7 @@
 """The processes that do the work. Each call borrows an idle one, so calls from several threads run side by side."""
 
 import atexit
+import io
 import json
 import os
 import shutil
@@ -41,33 +42,33 @@ class _Worker:
             except OSError as error:
                 self.connection.close()
                 raise WorkerError(f"cannot start {program}: {error}") from error
+        self.replies = io.BufferedReader(self.connection.makefile("rb", 0), 1 << 16)
 
-    def exchange(self, request: Request) -> list[Record] | str:
-        """Return the records of the reply, or its error."""
+    def exchange(self, request: Request, finished: dict[int, Record]) -> list[Record] | str:
+        """Return the records of the reply, or its error. The results of a batch go into finished as they come."""
         for chunk in request.chunks():
             if chunk:
                 self.connection.sendall(chunk, _NO_SIGNAL)
-        parts = [self._receive()]
-        while b"\n" not in parts[-1]:
-            parts.append(self._receive())
-        header, _, start = b"".join(parts).partition(b"\n")
-        reply = json.loads(header)
-        if "error" in reply:
-            return str(reply["error"])
-        data = bytearray(start)
-        while len(data) < reply["bytes"]:
-            data += self._receive()
-        return unpack(reply["records"], data)
-
-    def _receive(self) -> bytes:
-        part = self.connection.recv(1 << 16)
-        if not part:
-            raise ConnectionResetError
-        return part
+        while (header := self.replies.readline()).endswith(b"\n"):
+            reply = json.loads(header)
+            if "error" in reply:
+                return str(reply["error"])
+            data = bytearray(reply["bytes"])
+            if self.replies.readinto(data) < len(data):
+                break
+            records = unpack(reply["records"], data)
+            if "places" not in reply:
+                return records
+            finished.update(zip(reply["places"], records, strict=True))
+        raise ConnectionResetError
 
     def end(self) -> None:
         self.process.kill()
         self.process.wait()
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        self.replies.raw.close()  # After a fork, the buffer's lock may belong to a thread that is gone.
         self.connection.close()
 
     def cause_of_death(self) -> str:
@@ -89,10 +90,10 @@ class _Pool:
         self.workers: set[_Worker] = set()
         self.idle: list[_Worker] = []
 
-    def call(self, request: Request) -> list[Record]:
+    def call(self, request: Request, finished: dict[int, Record] | None = None) -> list[Record]:
         worker = self._take()
         try:
-            reply = worker.exchange(request)
+            reply = worker.exchange(request, {} if finished is None else finished)
         except ConnectionError:
             cause = worker.cause_of_death()
             self._end(worker)
@@ -129,7 +130,7 @@ class _Pool:
     def forget(self) -> None:
         """In a forked child, let go of the parent's workers."""
         for worker in self.workers:
-            worker.connection.close()
+            worker.disconnect()
             worker.process.returncode = 0  # It is no child of this process, which must neither wait for it nor kill it.
         self.workers.clear()
         self.idle.clear()

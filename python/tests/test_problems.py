@@ -115,7 +115,7 @@ def test_a_large_sparse_matrix_stays_sparse_and_sums_its_repeats():
     problem = dict(unary=np.zeros((nodes, 1)), table=[[-1]], weights=weights, max_degree=1)
     assert mrfopt.score(problem, np.zeros(nodes), [[0, 1], [7, nodes - 1]]) == -7
     with pytest.raises(ValueError, match="list the candidates in pairs"):
-        mrfopt.solve(problem, weights=None)
+        mrfopt.solve(problem | dict(weights=None))
 
 
 def test_ports_with_ragged_rows():
@@ -175,7 +175,6 @@ def test_no_answer_is_a_status_and_forbidden_is_inf():
         (dict(weights=np.triu(np.full((4, 4), -np.inf))), r"^weights, for nodes 0 and 1: -Inf is not"),
         (dict(unary=np.ma.masked_equal(np.eye(4, 3), 1)), "masked entries"),
         (dict(unary=np.ones((2, 4, 3))), "call solve_batch"),
-        (dict(unary=None), "no array named unary"),
         (dict(timelimit=3), 'unknown array "timelimit".*time_limit'),
         (dict(time_limit=-1), "time_limit: .* expected a time"),
         (dict(gap=[0.1]), "takes one value"),

@@ -63,6 +63,15 @@ def test_a_crash_is_an_error_and_the_next_call_works(number, message):
     assert energy_of(3) == 3
 
 
+@pytest.mark.parametrize(("jobs", "statuses"), [(1, ["optimal"]), (2, ["optimal", "error", "optimal"])])
+def test_a_crash_keeps_the_finished_results_of_a_batch(jobs, statuses):
+    threading.Timer(0.5, os.kill, (only_worker(), signal.SIGKILL)).start()
+    with pytest.raises(mrfopt.WorkerError, match="was killed") as caught:
+        mrfopt.solve_batch([dict(unary=[[3]]), SLOW, dict(unary=[[5]])], jobs=jobs)
+    assert [result.status for result in caught.value.results] == statuses
+    assert [result.energy for result in caught.value.results] == [3, np.inf, 5][: len(statuses)]
+
+
 def test_a_worker_that_died_while_idle_is_replaced():
     only_worker()
     process = pool.idle[0].process

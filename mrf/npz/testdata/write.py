@@ -1,6 +1,7 @@
 """Writes archives into the current folder. NAME.npz must read as NAME.jsonl, or fail with the text in NAME.error."""
 import itertools
 import json
+import zipfile
 
 import numpy as np
 
@@ -47,6 +48,16 @@ for dtype, order, save in itertools.product("f8 f4 f2 >f2 >f8 >i4 i1 i2 i4 i8 u1
     good(name, dense_problems, save, **{key: np.array(a, dtype, order=order) for key, a in arrays.items()})
 
 u = unary[0]
+
+
+def save_version_3(path, **arrays):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(name + ".npy", "w") as member:
+                np.lib.format.write_array(member, np.asarray(array), version=(3, 0))
+
+
+good("version-3", dense_problems[:1], save_version_3, unary=u, pairwise=triangle[0], max_degree=1)
 good("upper", dense_problems[:1], unary=u, pairwise=triangle[0], max_degree=1)
 good("lower", [problem(u, [e[::-1] for e in upper], [dense[0][e].T for e in upper])], unary=u, pairwise=mirror[0], max_degree=1)
 good("listed", [problem(u, ends, tables[0], [1, 2, 0, 1], [0, 1, 0])],
@@ -164,8 +175,11 @@ bad("forbidden-fixed", "weights, for nodes 0 and 1: inf on a fixed pair", unary=
 directed = {key: value for key, value in tracks.items() if key != "pairs"}
 forward, forced = np.zeros((n, n)), np.zeros((n, n), bool)
 forward[0, 1], forward[3, 1], forced[3, 2] = 2, 5, True
+bad("ports-zeros", "the zero at [0, 2] could mean no pair, or a link", **directed, weights=forward, required=forced)
+bad("ports-zeros-batch", "problem 0: the zero at", **{**directed, "unary": unary}, weights=[forward] * B)
+bad("nan-flag", "fixed: NaN, for nodes 3 and 1", unary=u, pairs=ends, table=table, fixed=[0, np.nan, 1], max_degree=1)
 good("ports-dense", [problem(u, [(0, 1), (3, 1), (3, 2)], [2 * table, 5 * table, 0 * table], None, None, [link, link, {**link, "required": True}], ports=ports)],
-     **directed, weights=forward, required=forced)
+     **directed, weights=np.where((forward > 0) | forced, forward, np.inf), required=forced)
 bad("ports-both-ways", "attach to the ports in opposite ways", **{**directed, "table": even}, weights=forward + forward.T)
 bad("ports-unknown", 'ports: there is no port "out"; add out_cost or out_max_degree', **{**tracks, "ports": ["out", "in"]})
 bad("ports-numbers", "ports: it holds numbers", **{**tracks, "ports": [0, 1]})
