@@ -60,15 +60,16 @@ func (j *job) fixedGoal() fixed.Goal {
 func (j *job) solveFixed(ctx context.Context) outcome {
 	found := exact.Solve(ctx, j.problem, exact.Options{Goal: j.fixedGoal(), MemoryLimit: j.MemoryLimit, Workers: j.Workers})
 	j.work = found.Work
-	return j.fromLabels(found.Labels, found.Bound, found.Stop)
+	return outcome{solution: mrf.Solution{Labels: found.Labels}, bound: found.Bound, stop: found.Stop}
 }
 
-// fromLabels returns a fixed-graph solver's outcome. If it has no labels, a guess may do.
-func (j *job) fromLabels(labels []int, bound float64, stop mrf.Stop) outcome {
-	if labels == nil {
-		labels = fixed.Guess(j.problem)
+// fromRecord returns an iterative method's outcome. The guess is its answer under the shortest limit, so no longer one may
+// end above that.
+func (j *job) fromRecord(record *fixed.Record, stop mrf.Stop) outcome {
+	if !record.Done() {
+		record.Offer("guess", fixed.Guess(j.problem))
 	}
-	return outcome{solution: mrf.Solution{Labels: labels}, bound: bound, stop: stop}
+	return outcome{solution: mrf.Solution{Labels: record.Labels}, bound: record.Bound, stop: stop}
 }
 
 func solveLPLocal(ctx context.Context, j *job) (outcome, error) {
@@ -78,13 +79,13 @@ func solveLPLocal(ctx context.Context, j *job) (outcome, error) {
 func solveTRWS(ctx context.Context, j *job) (outcome, error) {
 	record, meter := fixed.NewRecord(j.problem, j.fixedGoal()), work.NewMeter(ctx)
 	stop := packed.TRWS(j.problem, record, &meter, j.Workers)
-	return j.fromLabels(record.Labels, record.Bound, stop), nil
+	return j.fromRecord(record, stop), nil
 }
 
 func solveExpansion(ctx context.Context, j *job) (outcome, error) {
 	record, meter := fixed.NewRecord(j.problem, j.fixedGoal()), work.NewMeter(ctx)
 	stop := expansion.Run(j.problem, record, &meter, j.Workers)
-	return j.fromLabels(record.Labels, record.Bound, stop), nil
+	return j.fromRecord(record, stop), nil
 }
 
 func solveBP(ctx context.Context, j *job) (outcome, error) {
@@ -94,7 +95,7 @@ func solveBP(ctx context.Context, j *job) (outcome, error) {
 	} else {
 		stop = passing.DualOf(j.problem, &meter).LoopyBP(record)
 	}
-	return j.fromLabels(record.Labels, record.Bound, stop), nil
+	return j.fromRecord(record, stop), nil
 }
 
 // solveDD takes its bound from the slaves alone. A few sweeps of TRW-S supply the first labelling.
@@ -117,5 +118,5 @@ func solveDD(ctx context.Context, j *job) (outcome, error) {
 		record.Offer("trws", first.Labels)
 	}
 	stop := proximal.Ascend(ctx, j.problem, parts, record, dual.Improve)
-	return j.fromLabels(record.Labels, record.Bound, stop), nil
+	return j.fromRecord(record, stop), nil
 }

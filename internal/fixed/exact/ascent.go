@@ -75,7 +75,8 @@ type ascent struct{}
 
 func (ascent) turn(p *subproblem, budget int64) turnResult {
 	meter, before := &p.solver.meter, p.dual.Bound
-	until := meter.Spent + min(budget, longestTurn)
+	start := meter.Spent
+	until := start + min(budget, longestTurn)
 	for more := true; more; more = !p.closed() && meter.Before(until) {
 		p.sweep()
 	}
@@ -85,6 +86,12 @@ func (ascent) turn(p *subproblem, budget int64) turnResult {
 	result := turnResult{bound: p.dual.Bound, priority: idlePriority}
 	if p.dual.Bound-before > ascentGain*p.dualGap() {
 		result.priority = gainingPriority
+	}
+	// A poor incumbent makes a short turn look idle. So sweeps also go on if, at this pace, the work of all engines would
+	// have taken them well past the best bound. The tighter the bound has proved, the more they get.
+	pace := (p.dual.Bound - before) / float64(meter.Spent-start+1)
+	if p.dual.Bound+pace*float64(p.portfolio.spent())-p.lower > ascentGain*p.dualGap() {
+		result.priority = max(result.priority, min(p.solver.tightness, favouriteBoost*gainingPriority))
 	}
 	if !p.closed() && p.worthPresolving() {
 		p.presolveAgain()

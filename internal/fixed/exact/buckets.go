@@ -162,6 +162,9 @@ func (e *bucketEngine) search(p *subproblem, search *andOrSearch, bound float64)
 	searchBelow := func(cutoff float64, until int64) {
 		whole := cutoff >= p.cutoff
 		labels, value := search.run(bound, cutoff, until)
+		if meter.Stopped && labels != nil { // A longer search would pass through them too, so they may be kept as they are.
+			p.keep(labels, p.dual.Energy(labels))
+		}
 		p.offer(labels)
 		if !search.aborted {
 			e.raise(p, value)

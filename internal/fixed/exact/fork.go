@@ -39,7 +39,7 @@ func (s *solver) runForks(forks []*solver, job func(k int)) {
 	taken := s.bytes + free - free/int64(max(1, min(len(forks), forksAtOnce)))
 	parallel.For(workers, len(forks), func(worker, k int) {
 		child := forks[k]
-		child.tolerance, child.inTurn, child.bytes = s.tolerance, s.inTurn, taken
+		child.tolerance, child.tightness, child.inTurn, child.bytes = s.tolerance, s.tightness, s.inTurn, taken
 		child.use(&s.spares[worker])
 		job(k)
 	})

@@ -10,10 +10,15 @@ import (
 
 // largeSearch is the first stage on a large model of pairs, such as an image. It needs no presolve and little memory, so
 // good answers come at once. Packed TRW-S raises the bound, and graph cuts improve its labellings. Once it stalls, the
-// pieces that it leaves in doubt go to the other engines.
+// pieces that it leaves in doubt go to the other engines, for as long as they raise the bound faster.
 type largeSearch struct {
 	*root
 	dual *packed.Dual
+	// history has the sweeps' best bound after each, and sweepRate is its rise for each unit of work in their last quarter.
+	history   []float64
+	sweepRate float64
+	// sweepWork is the work of all sweeps.
+	sweepWork int64
 	// candidatesPerNode limits the next graph cuts, and cutWork is the work of all so far.
 	candidatesPerNode float64
 	cutWork           int64
@@ -50,8 +55,7 @@ func (r *root) solveLarge(submodular bool) {
 	case submodular:
 		l.ascendBeforeCut()
 	default:
-		l.ascend()
-		l.solvePieces()
+		l.alternate()
 	}
 }
 
@@ -63,17 +67,30 @@ func (l *largeSearch) ascendBeforeCut() {
 	}
 }
 
-// solvePieces leaves its multipliers to the search of the whole model, if that must follow.
-func (l *largeSearch) solvePieces() {
-	if l.over() || l.best.incumbent == nil {
-		return
-	}
+// alternate gives the work to the sweeps or to the pieces, whichever raises the bound faster. A stall alone does not show
+// that sweeps are done: it is measured against the gap, and decodings can be poor until just before the bound converges.
+// Pieces start slowly, so they are judged only once they have had as much work as the sweeps. They start anew when the
+// sweeps have passed them. The search of the whole model, if that must follow, gets their multipliers.
+func (l *largeSearch) alternate() {
 	var pieces *pieceSearch
-	l.turn(piecesName, func() { pieces = newPieceSearch(l.root, l.dual) })
-	l.dual = nil
-	for more := true; more && !l.over(); l.descend() {
-		l.turn(piecesName, func() { more = pieces.round() })
+	for more, pieceRate := true, inf; more; pieceRate = pieces.rate() {
+		l.ascend(pieceRate)
+		if l.over() || l.best.incumbent == nil {
+			return
+		}
+		if swept := l.history[len(l.history)-1]; pieces == nil || swept > pieces.lower {
+			pieces = nil // frees the old ones first
+			l.turn(piecesName, func() { pieces = newPieceSearch(l.root, l.dual, swept) })
+		}
+		for leading := true; leading && more; leading = pieces.spent < l.sweepWork || pieces.rate() >= l.sweepRate {
+			if l.over() {
+				return
+			}
+			l.turn(piecesName, func() { more = pieces.round() })
+			l.descend()
+		}
 	}
+	l.dual = nil
 	s := l.solver
 	switch {
 	case l.over():
@@ -90,13 +107,20 @@ func wholeModelBytes(p *mrf.Problem) int64 {
 	return copies * int64(bytesPerNode*len(p.Unary)+len(p.Pairs)*(bytesPerTerm+2*8*meanLabels(p)))
 }
 
-// ascend sweeps until the bound stalls. Decodings come at growing intervals, and graph cuts get a share of the work.
-func (l *largeSearch) ascend() {
-	var history []float64 // the bound after each sweep
+// ascend sweeps until the bound stalls, and rises no faster than the pieces' rate. Decodings come at growing intervals, and
+// graph cuts get a share of the work.
+func (l *largeSearch) ascend(pieceRate float64) {
+	meter, resumed := &l.solver.meter, len(l.history)
 	for nextDecoding := 1; !l.over(); {
+		before := meter.Spent
 		l.turn(ascentName, func() { l.raise(l.dual.Ascend(), 0) })
-		history = append(history, l.best.lower)
-		sweeps := len(history)
+		l.sweepWork += meter.Spent - before
+		best := l.dual.Bound
+		if len(l.history) > 0 {
+			best = max(best, l.history[len(l.history)-1])
+		}
+		l.history = append(l.history, best)
+		sweeps := len(l.history)
 		if sweeps < nextDecoding || l.over() {
 			continue
 		}
@@ -111,7 +135,9 @@ func (l *largeSearch) ascend() {
 		}
 		l.descend()
 		// gain is the rise of the bound in the last quarter of the sweeps. A poor incumbent must not make it look small.
-		gain, scale := l.best.lower-history[sweeps-1-sweeps/4], min(l.gap(), l.best.lower-history[0])
+		recent := sweeps / 4
+		gain, scale := best-l.history[sweeps-1-recent], min(l.gap(), best-l.history[0])
+		l.sweepRate = gain / float64(max(recent, 1)) * float64(sweeps) / float64(l.sweepWork)
 		switch {
 		case l.over():
 		case l.best.incumbent == nil:
@@ -120,9 +146,11 @@ func (l *largeSearch) ascend() {
 			}
 		case l.mayPropagate && sweeps >= firstBPSweep && gain < earlyCutGain*l.gap() && l.relativeGap() > leastBPGap:
 			l.propagate()
-		case sweeps >= leastLargeSweeps && gain <= leastLargeGain*scale:
-			l.turn(expansion.Name, func() { l.cut(decoded) })
-			l.turn(expansion.Name, func() { l.cut(nil) })
+		case sweeps >= leastLargeSweeps && sweeps-recent >= resumed && gain <= leastLargeGain*scale && l.sweepRate <= pieceRate:
+			if resumed == 0 || l.cutsAreBehind() {
+				l.turn(expansion.Name, func() { l.cut(decoded) })
+				l.turn(expansion.Name, func() { l.cut(nil) })
+			}
 			return
 		case l.cutIsDue(sweeps, gain):
 			l.turn(expansion.Name, func() { l.cut(decoded) })
@@ -145,7 +173,11 @@ func (l *largeSearch) propagate() {
 func (l *largeSearch) cutIsDue(sweeps int, gain float64) bool {
 	stalling := sweeps >= firstCutSweep && gain < l.gap()
 	farOff := sweeps >= firstEarlyCutSweep && gain < earlyCutGain*l.gap() && l.relativeGap() > earlyCutGap && l.relativeGap() < poorGap
-	return (stalling || farOff) && float64(l.cutWork) < cutShare*float64(l.solver.meter.Spent)
+	return (stalling || farOff) && l.cutsAreBehind()
+}
+
+func (l *largeSearch) cutsAreBehind() bool {
+	return float64(l.cutWork) < cutShare*float64(l.solver.meter.Spent)
 }
 
 // cut improves a decoding, or the incumbent if that is nil or forbidden, by expansion moves among the labels that the
@@ -162,7 +194,7 @@ func (l *largeSearch) cut(labels []int) {
 	moves.Improve(labels, candidates, meter.Spent+int64(longestCutShare*float64(before)))
 	var differing []int32
 	for i, a := range labels {
-		if a != incumbent[i] {
+		if a != incumbent[i] && !meter.Stopped {
 			differing = append(differing, int32(i))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/mrftest"
+	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 
@@ -57,7 +58,7 @@ func TestAPieceWhoseInheritedBoundMeetsItsCostIsClosed(t *testing.T) {
 	s := newSolver(t.Context(), Options{MemoryLimit: plenty})
 	r, dual := &root{solver: s, problem: p, best: noBounds}, packed.New(p, &s.meter, 1)
 	r.sweepAndDecode(dual, 8, 0, 0)
-	e := newPieceSearch(r, dual)
+	e := newPieceSearch(r, dual, dual.Bound)
 	e.widen(e.admitDoubts())
 	for _, piece := range e.pieces {
 		piece.lower = piece.cost
@@ -126,5 +127,21 @@ func TestSeededImagesStartFromTheGuess(t *testing.T) {
 	Solve(t.Context(), p, Options{MemoryLimit: plenty, Goal: fixed.Goal{Gap: 0.1, Report: report}})
 	if len(energies) < 3 || slices.Min(energies[:3]) != guessed {
 		t.Errorf("the guess has the energy %v, and the reports %v", guessed, energies)
+	}
+}
+
+// On these images the decodings are poor until the sweeps converge, so the sweeps look stalled beside the gap.
+func TestImagesThatSweepsProveTakeLittleMoreWorkThanSweeps(t *testing.T) {
+	t.Parallel()
+	const mostTimes = 5
+	for _, side := range []int{30, 62} { // for the portfolio, and for the pieces
+		p := mrftest.Image(side, side, mrftest.DistanceTable(17, 2, inf), func(r *rand.Rand) float64 { return r.Float64() / 4 })
+		record, sweeps := fixed.NewRecord(p, fixed.Goal{Size: math.Abs}), work.NewMeter(t.Context())
+		packed.TRWS(p, record, &sweeps, 1)
+		found := Solve(&mrftest.Countdown{Context: t.Context(), Left: 20_000}, p, Options{MemoryLimit: plenty})
+		gap := p.Gap(energyAndBound(p, found))
+		if gap > mrf.Tolerance || found.Work > mostTimes*sweeps.Spent {
+			t.Errorf("%s: the gap is %v after the work %d, where trws takes %d", p.ID, gap, found.Work, sweeps.Spent)
+		}
 	}
 }

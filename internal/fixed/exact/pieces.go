@@ -37,6 +37,9 @@ type pieceSearch struct {
 	pieces  []*piece
 	// roundWork is the work that the open pieces share in a round.
 	roundWork float64
+	// It has raised the bound from swept, which is that of the sweeps, to lower, and spent that much work on it.
+	swept, lower float64
+	spent        int64
 }
 
 // doubt is the reduced cost of the incumbent at a node, with half of those of its pairs.
@@ -46,17 +49,18 @@ type doubt struct {
 }
 
 // newPieceSearch must not be used if the meter stops meanwhile.
-func newPieceSearch(r *root, dual *packed.Dual) *pieceSearch {
+func newPieceSearch(r *root, dual *packed.Dual, swept float64) *pieceSearch {
 	nodes, graph := len(r.problem.Unary), r.cuts().Graph()
 	e := &pieceSearch{
 		root: r, point: dual.Centre(graph), graph: graph, labels: slices.Clone(r.best.incumbent),
-		rounding: multiplierError * r.gap(), labelsPerNode: meanLabels(r.problem),
+		rounding: multiplierError * r.gap(), labelsPerNode: meanLabels(r.problem), swept: swept,
 		margins: make([]float64, nodes), pieceOf: make([]*piece, nodes), index: make([]int32, nodes),
 	}
 	if e.point == nil {
 		return nil
 	}
-	r.raise(e.point.Bound, e.rounding)
+	e.lower = e.point.Bound
+	r.raise(e.lower, e.rounding)
 	e.findDoubts()
 	// The first margin is the typical doubt, weighted by its size.
 	sum, squares := 0.0, 0.0
@@ -92,6 +96,7 @@ func (e *pieceSearch) findDoubts() {
 // so large that the whole model is the better search.
 func (e *pieceSearch) round() (more bool) {
 	s := e.root.solver
+	defer func(before int64) { e.spent += s.meter.Spent - before }(s.meter.Spent)
 	e.widen(e.admitDoubts())
 	if e.tooLarge() {
 		return false
@@ -112,7 +117,7 @@ func (e *pieceSearch) round() (more bool) {
 	s.runForks(forks, func(k int) { open[k].advance(e) })
 	improved, gain := false, 0.0
 	for _, p := range open {
-		improved = p.improveIncumbent(e) || improved
+		improved = !s.meter.Stopped && p.improveIncumbent(e) || improved
 	}
 	for _, p := range e.pieces {
 		gain += p.lower
@@ -120,7 +125,8 @@ func (e *pieceSearch) round() (more bool) {
 	if improved {
 		e.root.offer(e.labels)
 	}
-	e.root.raise(e.point.Bound+gain, e.rounding)
+	e.lower = e.point.Bound + gain
+	e.root.raise(e.lower, e.rounding)
 	var relied []int32
 	for _, p := range open {
 		relied = append(relied, p.review(e)...)
@@ -128,6 +134,9 @@ func (e *pieceSearch) round() (more bool) {
 	e.widen(relied)
 	return true
 }
+
+// rate returns the rise of the bound for each unit of work, over all rounds.
+func (e *pieceSearch) rate() float64 { return max(e.lower-e.swept, 0) / float64(e.spent+1) }
 
 // admitDoubts returns the nodes outside with the largest doubts, until the others are a small share of the gap.
 func (e *pieceSearch) admitDoubts() (nodes []int32) {

@@ -161,6 +161,14 @@ func (f *portfolio) next(p *subproblem) (next *member) {
 	return next
 }
 
+// spent returns the work of all finished turns.
+func (f *portfolio) spent() (total int64) {
+	for k := range f.members {
+		total += f.members[k].spent
+	}
+	return total
+}
+
 func (m *member) record(work int64, result turnResult) {
 	m.spent, m.lastSpent, m.latest = m.spent+work, work, result
 	if float64(m.spent) <= checkpointGrowth*float64(m.checkpointSpent) {

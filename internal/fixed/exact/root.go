@@ -44,8 +44,8 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	if s.options.FirstFeasible || !r.open() {
 		r.solveWhole()
 	}
-	if s.meter.Stopped {
-		r.guessIfPoor(poorLastGap)
+	if s.meter.Stopped { // The guess is the answer under the shortest limit, so no longer one may end above it.
+		r.guessIfPoor(0)
 	}
 	outcome := Outcome{Bound: r.best.lower, Work: s.meter.Spent}
 	if r.best.incumbent != nil {
@@ -91,6 +91,9 @@ func (r *root) attempt() (again bool) {
 	for !whole.solved && !s.meter.Stopped && !r.reachedGoal() {
 		s.tolerance = tieShare * r.magnitude
 		rounding = max(rounding, s.tolerance)
+		if whole.lower > firstLower {
+			s.tightness = (whole.lower - firstLower) / (whole.upper - whole.lower)
+		}
 		whole.step(r.cutoff())
 		s.bytes = whole.bytes
 		r.accept(&whole.bounds, rounding)

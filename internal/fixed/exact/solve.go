@@ -9,7 +9,8 @@
 // engines takes turns. They share its incumbent and its lower bound, and seek only labellings below its cutoff.
 //
 // Each engine's files start with its name. All budgets are counted in work and not in time, so a solve that ends by
-// itself gives the same answer every time, on any number of cores.
+// itself gives the same answer every time, on any number of cores. A step that is cut short gives no answer that the whole
+// step might miss, so a longer limit never ends with a worse one.
 package exact
 
 import (
@@ -73,6 +74,8 @@ type solver struct {
 	tolerance float64
 	// largestCost stands in for the gap of a subproblem that has no incumbent.
 	largestCost float64
+	// tightness is the rise of the bound since presolve, over the gap that is left.
+	tightness float64
 	// bestFirst asks the next step of branching to head for the least open bound.
 	bestFirst bool
 	// inTurn says that an engine is running, so that any other that runs now works for it.

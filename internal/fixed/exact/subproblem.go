@@ -89,8 +89,9 @@ func (p *subproblem) closed() bool {
 func (p *subproblem) raise(bound float64) { p.lower = max(p.lower, min(bound, p.cutoff)) }
 
 // offer improves labels, unless they are nil, by local search, and keeps them if they beat the incumbent.
+// Those of a step that was cut short are dropped, unless there is no incumbent.
 func (p *subproblem) offer(labels []int) {
-	if labels != nil {
+	if labels != nil && (!p.solver.meter.Stopped || p.incumbent == nil) {
 		p.dual.Improve(labels)
 		p.keep(labels, p.dual.Energy(labels))
 		p.solver.meter.Spend(workPerScan * p.dual.LinkCount())

@@ -167,8 +167,6 @@ const (
 	leastOpeningGain = 0.5
 	// An incumbent with this relative gap is poor, as decodings are where few nodes have unary costs.
 	poorGap = 0.5
-	// When time is up, the plain guesses get their turn from a gap of poorLastGap on, since nothing better will come.
-	poorLastGap = 0.05
 	// The descent's share of all work is the relative gap, up to this. More gives answers sooner, and bounds later.
 	largestDescentShare = 0.8
 )

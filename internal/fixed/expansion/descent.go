@@ -106,6 +106,9 @@ func (d *Descent) expand(group []int) (changed bool) {
 		}
 		s.movers[k].find(group[k], d.candidates[group[k]], meter)
 	})
+	if s.meter.Stopped { // Some of the moves may gain more than all of them, and a longer limit would then be worse.
+		return false
+	}
 	for k, a := range group {
 		upToDate := !changed && !s.meter.Stopped
 		if s.try(s.movers[k]) {
