@@ -35,6 +35,12 @@ type Tolerant interface {
 	Tolerance() float64
 }
 
+// Heedless is a backend whose solver may overrun its context even on a small LP.
+type Heedless interface {
+	// IgnoresContext reports whether that is so under the user's options.
+	IgnoresContext() bool
+}
+
 // Loader copies a program with at least one column into a new engine. When careful is set, an earlier engine failed
 // or gave a doubtful answer, and this one should use other, safer settings.
 type Loader func(p *backend.Program, careful bool) (Engine, error)
@@ -57,6 +63,9 @@ func Open(b backend.Backend, p *backend.Program, load Loader) (backend.Session, 
 	if tolerant, ok := b.(Tolerant); ok {
 		s.leniency = max(1, tolerant.Tolerance()/usualTolerance)
 	}
+	if heedless, ok := b.(Heedless); ok {
+		s.heedless = heedless.IgnoresContext()
+	}
 	if err := s.validator.program(p); err != nil {
 		return nil, err
 	}
@@ -72,6 +81,7 @@ type session struct {
 	validator validator
 	// leniency multiplies the tolerances with which answers are verified.
 	leniency float64
+	heedless bool
 
 	program *backend.Program
 	// shared says that an abandoned loader may still be reading program.

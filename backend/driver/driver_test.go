@@ -110,12 +110,12 @@ func TestStuckEngineIsLeftBehind(t *testing.T) {
 		if err != nil || s.Stop != backend.Cancelled || s.Objective != 3 || math.Abs(s.Bound-0.5) > 1e-6 || time.Since(start) > 1100*time.Millisecond {
 			t.Errorf("got %v and the error %v after %v", s, err, time.Since(start))
 		}
-		if err := session.Close(); err != nil || f.closed.Load() != 0 {
+		if err := session.Close(); err != nil || f.closed.Load() != 0 || !driver.Busy() {
 			t.Errorf("closing gave the error %v, and closed %d running engines", err, f.closed.Load())
 		}
 		time.Sleep(time.Hour)
 		synctest.Wait()
-		if f.closed.Load() != 1 {
+		if f.closed.Load() != 1 || driver.Busy() {
 			t.Errorf("the engine was closed %d times", f.closed.Load())
 		}
 	})

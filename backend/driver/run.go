@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"mrfopt/backend"
@@ -29,7 +30,7 @@ func (s *session) run(ctx context.Context, limits backend.Limits, careful bool) 
 		limits.Cutoff = &s.cutoff
 	}
 	small := s.class == backend.LP && len(p.Rows.Index)+p.Rows.Len()+len(p.Cost) <= directSize
-	if !small && (ctx.Done() != nil || limits.Progress != nil) {
+	if (!small || s.heedless) && (ctx.Done() != nil || limits.Progress != nil) {
 		return s.supervise(ctx, limits, careful)
 	}
 	if s.engine == nil {
@@ -87,9 +88,16 @@ func (j *job) best() backend.Solution {
 	return solution
 }
 
+var abandoned atomic.Int64
+
+// Busy reports whether a solver that overran its context is still at work. Only the end of the process stops it.
+func Busy() bool { return abandoned.Load() > 0 }
+
 // abandon frees the job's engine whenever it returns.
 func (j *job) abandon() {
+	abandoned.Add(1)
 	go func() {
+		defer abandoned.Add(-1)
 		<-j.done
 		if j.engine != nil {
 			_ = j.engine.Close() // Nobody is left to tell.

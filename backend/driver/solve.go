@@ -72,7 +72,7 @@ func (s *session) confirmUnbounded(ctx context.Context) (backend.Solution, error
 	p := s.program.Clone()
 	clear(p.Cost)
 	p.Hessian = backend.Sparse{}
-	feasibility := &session{load: s.load, class: p.Class(), program: p, leniency: s.leniency}
+	feasibility := &session{load: s.load, class: p.Class(), program: p, leniency: s.leniency, heedless: s.heedless}
 	defer feasibility.discard()
 	solution, err := feasibility.solveWithRetries(ctx, backend.Limits{})
 	if solution.X != nil {

@@ -50,6 +50,14 @@ func (b Backend) Tune(tuning backend.Tuning) (backend.Backend, error) {
 	return Backend{&tuning}, checkOptions(tuning.Options)
 }
 
+// isFirstOrder reports whether the options choose pdlp or hipdlp, which watch the clock but never call back.
+func isFirstOrder(options map[string]string) bool {
+	return strings.HasSuffix(strings.ToLower(options["solver"]), "pdlp")
+}
+
+// IgnoresContext makes the backend a driver.Heedless.
+func (b Backend) IgnoresContext() bool { return b.tuning != nil && isFirstOrder(b.tuning.Options) }
+
 // Tolerance makes the backend a driver.Tolerant.
 func (b Backend) Tolerance() (loosest float64) {
 	if b.tuning == nil {
@@ -61,7 +69,7 @@ func (b Backend) Tolerance() (loosest float64) {
 			loosest = max(loosest, tolerance)
 		}
 	}
-	if strings.HasSuffix(strings.ToLower(b.tuning.Options["solver"]), "pdlp") {
+	if isFirstOrder(b.tuning.Options) {
 		// The first-order methods measure errors against the norm of the whole objective, not entry by entry.
 		const defaultTolerance, normOverEntry = 1e-7, 100
 		return normOverEntry * max(loosest, defaultTolerance)

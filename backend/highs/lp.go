@@ -54,5 +54,13 @@ func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.So
 	}
 	e.set("solver", solver)
 	e.solvedRows = rows
-	return e.run(ctx)
+	if !isFirstOrder(e.given) {
+		return e.run(ctx)
+	}
+	e.setDeadline(ctx)
+	solution, err := e.run(ctx)
+	if solution.Stop == backend.Cancelled { // The clock of pdlp counts whole seconds, so it can stop up to one too soon.
+		<-ctx.Done()
+	}
+	return solution, err
 }

@@ -1,13 +1,16 @@
 package highs
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"mrfopt/backend"
 	"mrfopt/backend/backendtest"
+	"mrfopt/backend/driver"
 )
 
 func TestBadOptionsAreRefusedWithTheirCause(t *testing.T) {
@@ -60,6 +63,35 @@ func TestTheOptionChoosesTheAlgorithm(t *testing.T) {
 		s, err := solve(t, b, triangle(), backend.Limits{})
 		if err != nil || s.Stop != backend.Optimal || s.Bound > -1.5 || s.Bound < -1.5001 || !strings.Contains(log.String(), inLog) {
 			t.Errorf("%s gave %+v and the error %v, with the log\n%s", solver, s, err, &log)
+		}
+	}
+}
+
+func TestFirstOrderMethodsStopAtTheDeadline(t *testing.T) {
+	// Each column must be 1% above the last, so a first-order method needs very many steps to reach the far end.
+	p := new(backend.Program)
+	p.AddVariable(0, 1, 1)
+	for j := range int32(2000) {
+		p.AddVariable(1, 0, 1e12)
+		p.Rows.Put(j, -1.01)
+		p.Rows.Put(j+1, 1)
+		p.Rows.Add(0, 1e12)
+	}
+	for _, option := range []string{"solver=pdlp", "solver=hipdlp"} {
+		session, err := backendtest.Tuned(t, Backend{}, option).Open(t.Context(), p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		s, err := session.Solve(ctx, backend.Limits{})
+		if err := errors.Join(err, session.Close()); err != nil || s.Stop != backend.Cancelled || ctx.Err() == nil {
+			t.Errorf("%s stopped with %q and the error %v", option, s.Stop, err)
+		}
+		cancel()
+		for start := time.Now(); driver.Busy(); time.Sleep(10 * time.Millisecond) {
+			if time.Since(start) > 20*time.Second {
+				t.Fatalf("%s runs on", option)
+			}
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mrfopt/backend/driver"
 	"mrfopt/batch"
 	"mrfopt/infer"
 	"mrfopt/internal/arrayform"
@@ -81,7 +82,9 @@ func (s *server) serve() error {
 			return err
 		}
 		c := call{Request: request, cmd: s.cmd}
-		if err := c.reply.Send(s.cmd.OutOrStdout(), s.answer(&c)); err != nil {
+		fault := s.answer(&c)
+		c.reply.Last = driver.Busy()
+		if err := c.reply.Send(s.cmd.OutOrStdout(), fault); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,9 @@ import (
 
 // Reply collects the records that answer a request. Its zero value has none.
 type Reply struct {
+	// Last asks the client to end this process once it has the reply.
+	Last bool
+
 	records jx.Writer
 	data    []byte
 	// places has the place in its batch of each record of a Stream.
@@ -135,6 +138,9 @@ func (r *Reply) Send(w io.Writer, fault error) error {
 		message.Int(len(r.data))
 		if r.places != nil {
 			message.RawStr(`,"places":` + strings.ReplaceAll(fmt.Sprint(r.places), " ", ","))
+		}
+		if r.Last {
+			message.RawStr(`,"last":true`)
 		}
 		message.RawStr("}\n")
 		message.Raw(r.data)

@@ -10,8 +10,9 @@
 //
 //	{"records": [[{name: scalar, ...}, [[name, dtype, shape, offset], ...]], ...], "bytes": total}
 //
-// or has an "error" in place of the records. Before it, the results of a batch come as they are found, in messages
-// of the same form that also list their "places". Both ends come from one build, so the protocol has no version.
+// or has an "error" in place of the records. With "last", the client is to end the worker. Before the reply, the results
+// of a batch come as they are found, in messages of the same form that also list their "places". Both ends come from one
+// build, so the protocol has no version.
 package wire
 
 import (

@@ -42,6 +42,7 @@ class _Worker:
             except OSError as error:
                 self.connection.close()
                 raise WorkerError(f"cannot start {program}: {error}") from error
+        self.spent = False  # A solver that overran its time limit is still running in it.
         self.replies = io.BufferedReader(self.connection.makefile("rb", 0), 1 << 16)
 
     def exchange(self, request: Request, finished: dict[int, Record]) -> list[Record] | str:
@@ -58,6 +59,7 @@ class _Worker:
                 break
             records = unpack(reply["records"], data)
             if "places" not in reply:
+                self.spent = "last" in reply
                 return records
             finished.update(zip(reply["places"], records, strict=True))
         raise ConnectionResetError
@@ -101,7 +103,10 @@ class _Pool:
         except BaseException:  # After Ctrl-C or the like, the worker is still busy.
             self._end(worker)
             raise
-        self.idle.append(worker)
+        if worker.spent:
+            self._end(worker)
+        else:
+            self.idle.append(worker)
         if isinstance(reply, str):
             raise ProblemError(reply)
         return reply

@@ -140,3 +140,17 @@ def test_a_missing_program_is_explained(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(mrfopt.WorkerError, match="pip install"):
         energy_of(0)
+
+
+def test_no_solver_runs_on_in_an_idle_worker():
+    pid, random, nodes = only_worker(), np.random.default_rng(0), 20_000
+    pairs = np.concatenate([np.c_[np.arange(nodes - step), np.arange(step, nodes)] for step in (1, 2, 3)])
+    problem = dict(unary=random.random((nodes, 3)), pairs=pairs, table=0.2 - np.eye(3), weights=random.random(len(pairs)), max_degree=2)
+    assert mrfopt.solve(problem, method="milp", time_limit=0.7).stop == "time_limit"  # HiGHS is then still setting up.
+    if is_running(pid):
+        ticks = []
+        for _ in range(2):
+            time.sleep(0.2)
+            ticks.append(int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[11]))
+        assert ticks[1] - ticks[0] <= 5
+    assert energy_of(1) == 1
