@@ -66,7 +66,10 @@ func Prepare(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options
 
 // prepareConditioned is Prepare for a problem whose huge costs have to be rewritten, or whose objective is normalised.
 func prepareConditioned(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options Options) (*backend.Program, []string, error) {
-	conditioned := condition.New(ctx, p, options.Find)
+	conditioned := condition.New(p)
+	if conditioned.HasHugeCosts() {
+		conditioned.Rewrite(ctx, options.Find)
+	}
 	form, err := formulation.Build(ctx, conditioned.Problem, kind)
 	if err != nil {
 		return nil, nil, err

@@ -62,7 +62,7 @@ func (j *job) solveStars(ctx context.Context, options unknown.Options) (outcome,
 		known = relaxed.bound
 	}
 	options.Gap, options.Size, options.Start = j.conditioned.Aim(j.Gap), j.conditioned.Size, j.incumbent.start()
-	options.Workers, options.MemoryLimit, options.Log = j.Workers, j.MemoryLimit, j.log
+	options.Workers, options.MemoryLimit, options.Log, options.Assigned = j.Workers, j.MemoryLimit, j.log, j.assigned
 	if j.watched() {
 		options.Report = func(energy, bound float64) { j.report(energy, max(bound, known)) }
 	}

@@ -15,6 +15,7 @@ import (
 	"mrfopt/backend/native"
 	"mrfopt/internal/condition"
 	"mrfopt/internal/engine"
+	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"
 )
 
@@ -24,7 +25,9 @@ type job struct {
 	// original is the user's problem. Methods solve problem, which is that of conditioned: it has no huge costs.
 	original, problem *mrf.Problem
 	conditioned       *condition.Problem
-	began             time.Time
+	// assigned is the proof of problem as an assignment, if that came before the method.
+	assigned *assignment.Outcome
+	began    time.Time
 	// initial is the user's answer to original, and incumbent the answer to problem that the method starts from.
 	initial, incumbent incumbent
 	// prove says that the method asked for is Exact. Auto may later report itself as that.

@@ -126,7 +126,10 @@ func (j *job) runMethod(ctx context.Context) (mrf.Result, error) {
 	result := j.blank()
 	ctx, cancel := j.withTimeLimit(ctx)
 	defer cancel()
-	j.conditioned = condition.New(ctx, j.original, j.anyAnswer)
+	j.conditioned = condition.New(j.original)
+	if j.conditioned.HasHugeCosts() && !j.avoidsHugeCosts(ctx) {
+		j.conditioned.Rewrite(ctx, j.anyAnswer)
+	}
 	j.problem = j.conditioned.Problem
 	j.chooseIncumbent()
 	if requiresTooMany(j.original) {

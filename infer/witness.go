@@ -7,8 +7,26 @@ import (
 
 	"mrfopt/internal/fixed/exact"
 	"mrfopt/internal/unknown"
+	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"
 )
+
+// avoidsHugeCosts reports whether the method will prove the problem as an assignment, by sums that hold no huge cost.
+// Rewriting them would take far longer than that proof. It then lowers the magnitude that scales the rounding error.
+func (j *job) avoidsHugeCosts(ctx context.Context) bool {
+	if j.Method != Auto && j.Method != Exact && j.Method != Dual {
+		return false
+	}
+	assigned := assignment.Solve(ctx, j.original)
+	if assigned == nil || assigned.Open != nil || !j.conditioned.IsOrdinary(assigned.Magnitude) {
+		return false
+	}
+	if j.conditioned.Gap(assigned.Bound+assigned.Slack, assigned.Bound) > mrf.Tolerance/2 { // A tree has met huge costs.
+		return false
+	}
+	j.conditioned.Stakes.Magnitude, j.assigned = assigned.Magnitude, assigned
+	return true
+}
 
 // anyAnswer returns some answer to p, or nil if there is none or a share of the time does not find one.
 func (j *job) anyAnswer(ctx context.Context, p *mrf.Problem) *mrf.Solution {

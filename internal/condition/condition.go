@@ -46,13 +46,20 @@ type Finder func(context.Context, *mrf.Problem) *mrf.Solution
 // hugeConstant is how many times the stakes the sum of the constants must be for them to be taken out.
 const hugeConstant = 1000
 
-// New rewrites a valid problem. On ordinary costs the result holds p itself.
-func New(ctx context.Context, p *mrf.Problem, find Finder) *Problem {
-	c := &Problem{Problem: p, Stakes: p.Stakes(), Horizon: inf}
+// New measures a valid problem, and holds it as it is.
+func New(p *mrf.Problem) *Problem { return &Problem{Problem: p, Stakes: p.Stakes(), Horizon: inf} }
+
+// HasHugeCosts reports whether the problem needs Rewrite.
+func (c *Problem) HasHugeCosts() bool {
+	return c.Stakes.Ceiling < inf || !c.IsOrdinary(c.Stakes.Magnitude)
+}
+
+// IsOrdinary reports whether a sum of costs of this total size is too small for its rounding to matter.
+func (c *Problem) IsOrdinary(magnitude float64) bool { return magnitude <= hugeConstant*c.Stakes.Total }
+
+// Rewrite removes the huge costs, as far as that keeps the optimum.
+func (c *Problem) Rewrite(ctx context.Context, find Finder) {
 	dominated := c.Stakes.Ceiling < inf
-	if !dominated && c.Stakes.Magnitude <= hugeConstant*c.Stakes.Total {
-		return c
-	}
 	if dominated {
 		c.dropUnpaid()
 	}
@@ -64,7 +71,6 @@ func New(ctx context.Context, p *mrf.Problem, find Finder) *Problem {
 	}
 	rewritten := c.Problem.Stakes()
 	c.Stakes.Constant, c.Stakes.Floor, c.Stakes.Magnitude = rewritten.Constant, rewritten.Floor, rewritten.Magnitude+c.inexact
-	return c
 }
 
 // Restore returns a solution of the rewritten problem as one of the original.

@@ -47,6 +47,10 @@ func (s *subproblem) newDual(ctx context.Context) {
 	s.dual, s.matched, s.inactive = star.NewDual(s.model, s.workers), star.Solution{}, nil
 	s.measureCosts()
 	s.width = s.contrast
+	if s.prices != nil && warm {
+		s.dual.SetPrices(s.prices)
+		return
+	}
 	wanted := s.firstColumns()
 	if float64(len(s.model.Edges)) <= edgesPerColumn*float64(wanted) {
 		s.dual.ActivateAll(0)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/internal/margin"
+	"mrfopt/internal/unknown/assignment"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )
@@ -30,6 +31,9 @@ type margins struct {
 // table has the labels, and then for each of the given optional pairs the decision that the start does not make.
 // If ctx ends, the error may be the context's, and the table, unless it is nil, has the bounds so far.
 func Margins(ctx context.Context, p *mrf.Problem, pairs []int, options Options, goal margin.Goal) (*margin.Table, error) {
+	if assigned := assignment.Solve(ctx, p); assigned != nil && assigned.Open == nil {
+		return assigned.Margins(*options.Start, pairs, goal.SkipLabels), nil
+	}
 	return (&margins{Options: options}).solve(ctx, p, pairs, goal)
 }
 

@@ -19,6 +19,7 @@ import (
 	"mrfopt/backend"
 	"mrfopt/internal/engine"
 	"mrfopt/internal/parallel"
+	"mrfopt/internal/unknown/assignment"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )
@@ -41,7 +42,9 @@ type Options struct {
 	// Size returns what the gap of an answer with the given energy is relative to.
 	Size func(energy float64) float64
 	// Start, if not nil, is a valid answer to improve on.
-	Start       *mrf.Solution
+	Start *mrf.Solution
+	// Assigned, if not nil, is what assignment.Solve has already found.
+	Assigned    *assignment.Outcome
 	Workers     int
 	MemoryLimit int64
 	// Report, if not nil, receives each improvement. Calls do not overlap.
@@ -69,6 +72,8 @@ type solver struct {
 	components []*component
 	// loneEnergy is what the compiled model's offset and its nodes in no component add to every answer and bound.
 	loneEnergy float64
+	// slack is what the components that the assignment has proved may together lie above their optimum.
+	slack float64
 	// labels has those nodes' labels.
 	labels []int
 	shared *resources
@@ -84,7 +89,14 @@ type component struct {
 // Solve returns the best answer and bound that it reaches before ctx ends. If that is before it has compiled the
 // problem, the error is the context's.
 func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error) {
-	s, err := newSolver(ctx, p, options)
+	assigned := assign(ctx, p, options)
+	if assigned != nil && (assigned.Open == nil || ended(ctx)) {
+		return Outcome{Solution: assigned.Solution, Bound: assigned.Bound}, nil
+	}
+	s, err := newSolver(ctx, p, options, assigned)
+	if err != nil && assigned != nil && ended(ctx) {
+		return Outcome{Solution: assigned.Solution, Bound: assigned.Bound}, nil
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -95,7 +107,26 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error
 	return s.outcome(), err
 }
 
-func newSolver(ctx context.Context, p *mrf.Problem, options Options) (*solver, error) {
+// assign solves the components whose ports split into two sides, as far as they are assignments. It returns nil if there are none.
+func assign(ctx context.Context, p *mrf.Problem, options Options) *assignment.Outcome {
+	run := options.Log.Start(assignmentEngine)
+	assigned := options.Assigned
+	if assigned == nil {
+		assigned = assignment.Solve(ctx, p)
+	}
+	if assigned == nil {
+		return nil
+	}
+	run.Stop(int64(len(p.Pairs)))
+	if assigned.Open == nil && options.Report != nil && assigned.Bound < inf {
+		options.Log.Incumbent(assignmentEngine)
+		options.Log.Bound(assignmentEngine)
+		options.Report(assigned.Bound+assigned.Slack, assigned.Bound)
+	}
+	return assigned
+}
+
+func newSolver(ctx context.Context, p *mrf.Problem, options Options, assigned *assignment.Outcome) (*solver, error) {
 	defer options.Log.Start(presolveEngine).Stop(int64(len(p.Pairs)))
 	compiled, err := star.Compile(ctx, p)
 	if err != nil {
@@ -116,6 +147,9 @@ func newSolver(ctx context.Context, p *mrf.Problem, options Options) (*solver, e
 	}
 	slices.SortStableFunc(parts, func(x, y *star.Part) int { return cmp.Compare(x.Nodes(), y.Nodes()) })
 	s.addComponents(parts, shares)
+	if assigned != nil {
+		s.adopt(assigned)
+	}
 	compiled.Edges, compiled.Terms = nil, nil // The components have their own.
 	return s, nil
 }
@@ -151,6 +185,26 @@ func (s *solver) addComponents(parts []*star.Part, shares []float64) {
 	for i, a := range s.labels {
 		if !inComponent[i] {
 			s.loneEnergy += s.compiled.OfNode(costs, int32(i))[a]
+		}
+	}
+}
+
+// adopt gives each component the assignment's answer, and either its proof or its prices.
+func (s *solver) adopt(assigned *assignment.Outcome) {
+	answer := s.compiled.Adopt(assigned.Solution)
+	chosen := s.compiled.Chosen(answer.Edges)
+	for _, c := range s.components {
+		c.gap.offer(c.part.Restrict(answer.Labels, chosen))
+		switch first := int(c.part.NodeOf[0]); {
+		case !assigned.Open[first]:
+			c.gap.raise(inf)
+			s.slack = assigned.Slack
+		case assigned.HasPrices(first):
+			c.prices = make([]float64, len(c.model.Ports))
+			for e, edge := range c.model.Edges {
+				pair := s.compiled.Pair(c.part.EdgeOf[e])
+				c.prices[edge.Port[0]], c.prices[edge.Port[1]] = assigned.Price(pair.I, pair.Ports[0]), assigned.Price(pair.J, pair.Ports[1])
+			}
 		}
 	}
 }
@@ -222,7 +276,7 @@ func (s *solver) each(components []*component, job func(c *component, after int)
 // outcome joins the components' answers.
 func (s *solver) outcome() Outcome {
 	whole := star.Solution{Labels: s.labels}
-	outcome := Outcome{Bound: s.loneEnergy, Program: s.shared.largestProgram}
+	outcome := Outcome{Bound: s.loneEnergy - s.slack, Program: s.shared.largestProgram}
 	for _, c := range s.components {
 		for k, a := range c.gap.best.Labels {
 			whole.Labels[c.part.NodeOf[k]] = a

@@ -35,7 +35,7 @@ func options(p *mrf.Problem) Options {
 
 func prepared(t *testing.T, p *mrf.Problem, settings Options) *solver {
 	t.Helper()
-	s, err := newSolver(t.Context(), p, settings)
+	s, err := newSolver(t.Context(), p, settings, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +100,11 @@ func tiny(seed uint64) *mrf.Problem {
 	if seed%2 == 1 {
 		shape.Nodes, shape.Ports = 5, true
 	}
-	return condition.New(context.Background(), mrftest.Random(seed, shape), func(context.Context, *mrf.Problem) *mrf.Solution { return nil }).Problem
+	c := condition.New(mrftest.Random(seed, shape))
+	if c.HasHugeCosts() {
+		c.Rewrite(context.Background(), func(context.Context, *mrf.Problem) *mrf.Solution { return nil })
+	}
+	return c.Problem
 }
 
 func TestSearchAloneEqualsEnumeration(t *testing.T) {

@@ -42,6 +42,8 @@ type subproblem struct {
 	gap   *gap
 	// dual is nil until an engine needs it. Engines that ban labels or edges for their cost work on a fork of it.
 	dual *star.Dual
+	// prices has the assignment's multiplier for each port, from which the ascent starts. It may be nil.
+	prices []float64
 	// inactive collects the edges to activate. It is nil if all are active.
 	inactive *star.Shortlist
 	// contrast is the scale of the costs, and width is the smoothing at which annealing stands.

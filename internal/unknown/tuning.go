@@ -5,10 +5,12 @@ import (
 	"time"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/tune"
 )
 
 // The engines, by their names in the log, with what their work counts.
 const (
+	assignmentEngine  engine.Name = "assignment"     // pairs
 	presolveEngine    engine.Name = "presolve"       // pairs
 	matchingEngine    engine.Name = "matching"       // edges
 	ascentEngine      engine.Name = "ascent"         // star.Dual.Work
@@ -261,3 +263,5 @@ var (
 	// regionTreeNodes has the nodes of a region's tree for a brief and for a moderate effort.
 	regionTreeNodes = [...]int{3, 30}
 )
+
+var warm = tune.Value("warm", true)

@@ -250,6 +250,9 @@ func (c *compiler) addTerms(terms []factor.Term, cliques bool) {
 	c.Terms = rivals.appendCliques(c.Terms, c.Model)
 }
 
+// Pair returns the pair that edge e stands for.
+func (c *Compiled) Pair(e int32) *mrf.Pair { return &c.problem.Pairs[c.pairs[e]] }
+
 // Answer returns a solution of the model in the problem's terms.
 func (c *Compiled) Answer(s Solution) mrf.Solution {
 	labels := slices.Clone(s.Labels[:len(c.problem.Unary)])

@@ -174,6 +174,17 @@ func (d *Dual) ActivateAll(value float64) {
 	copy(d.activeEnd, d.liveEnd)
 }
 
+// SetPrices activates every edge, and pays each end the price of its port under all labels.
+func (d *Dual) SetPrices(prices []float64) {
+	d.ActivateAll(0)
+	for h := range half(2 * len(d.Edges)) {
+		pays := d.multipliers(h.edge(), h.side())
+		for a := range pays {
+			pays[a] = prices[d.portOf(h)]
+		}
+	}
+}
+
 // ActiveEdges returns the number of active edges that Compact has left.
 func (d *Dual) ActiveEdges() int {
 	halves := 0

@@ -121,13 +121,17 @@ func (p *Part) RestrictLabels(labels []int) []int {
 	return own
 }
 
-// Restrict returns the share of a solution of the larger model that lies in the part.
+// Restrict returns the share of a solution of the larger model that lies in the part, as far as the ports have room.
 // chosen says of each edge of the larger model whether the solution has it.
 func (p *Part) Restrict(labels []int, chosen []bool) Solution {
 	var edges []int32
+	degree := make([]int32, len(p.Ports))
 	for k, e := range p.EdgeOf {
-		if chosen[e] {
+		from, to := p.Edges[k].Port[0], p.Edges[k].Port[1]
+		if chosen[e] && degree[from] < p.Ports[from].Limit && degree[to] < p.Ports[to].Limit {
 			edges = append(edges, int32(k))
+			degree[from]++
+			degree[to]++
 		}
 	}
 	return p.Evaluate(p.RestrictLabels(labels), edges)

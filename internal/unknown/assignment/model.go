@@ -1,0 +1,134 @@
+package assignment
+
+import (
+	"mrfopt/internal/unknown/bipartite"
+	"mrfopt/internal/work"
+	"mrfopt/mrf"
+)
+
+// model is the relaxation of a problem as a bipartite b-matching.
+//
+// Node i has the vertices 2i and 2i + 1, one for each of its two ports. Pair e is edge e. One more edge joins the two
+// vertices of a node, and choosing that bypass stands for leaving the node without links.
+type model struct {
+	problem *mrf.Problem
+	graph   *bipartite.Graph
+	sides   sides
+	links   linkCosts
+	// required has the number of required pairs at each vertex. It is nil if there are none. Those are not edges.
+	required []int32
+	// offset is what the required pairs cost at least.
+	offset float64
+	// inexact marks the nodes whose links or terms cost more under some labels than the relaxation knows.
+	// It is nil if there are none.
+	inexact []bool
+	// restricted has the domains that the search has narrowed.
+	restricted map[int32]domain
+	// node and degreeCosts are working memory.
+	node        node
+	degreeCosts []float64
+}
+
+// newModel returns the model of a valid problem, or nil if its ports do not split into two sides anywhere, or the meter stops.
+func newModel(p *mrf.Problem, meter *work.Meter) *model {
+	m := &model{problem: p, restricted: map[int32]domain{}}
+	if !m.sides.find(p) {
+		return nil
+	}
+	m.sizeGraph()
+	m.addLinks(meter)
+	m.addNodes(meter)
+	if meter.Stopped {
+		return nil
+	}
+	return m
+}
+
+// bypass returns the edge that leaves node i without links.
+func (m *model) bypass(i int32) bipartite.End {
+	return bipartite.End{Vertex: 2 * i, Edge: int32(len(m.problem.Pairs)) + i}
+}
+
+// isLink reports whether a pair is an optional or a required one that the model has.
+func (m *model) isLink(pair *mrf.Pair) bool { return !pair.Fixed && m.sides.has(int32(pair.I)) }
+
+// sizeGraph makes the graph, with room for each vertex's edges and for the degrees that those and its port allow.
+func (m *model) sizeGraph() {
+	p := m.problem
+	edges, limits := make([]int32, 2*len(p.Unary)), make([]int32, 2*len(p.Unary))
+	for e := range p.Pairs {
+		pair := &p.Pairs[e]
+		if !m.isLink(pair) {
+			continue
+		}
+		counts := edges
+		if pair.Required {
+			if m.required == nil {
+				m.required = make([]int32, len(edges))
+			}
+			counts = m.required
+		}
+		from, to := m.sides.ends(pair)
+		counts[from]++
+		counts[to]++
+	}
+	for v := range int32(len(edges)) {
+		if edges[v] > 0 {
+			limits[v] = int32(max(min(m.sides.port(v).Limit(int(v/2))-int(m.requiredAt(v)), int(edges[v])), 0))
+		}
+		edges[v]++ // the bypass
+	}
+	m.graph = bipartite.New(edges, limits)
+}
+
+func (m *model) requiredAt(v int32) int32 {
+	if m.required == nil {
+		return 0
+	}
+	return m.required[v]
+}
+
+// addLinks adds each pair at its least cost, and marks the nodes for which that is only a bound.
+func (m *model) addLinks(meter *work.Meter) {
+	const workPerPair = 10
+	p := m.problem
+	m.links.prepare(m)
+	for e := 0; e < len(p.Pairs) && meter.Spend(workPerPair); e++ {
+		pair := &p.Pairs[e]
+		if !m.isLink(pair) {
+			m.markInexact(pair.I, pair.J)
+			continue
+		}
+		from, to := m.sides.ends(pair)
+		cost, exact := m.links.split(pair.Cost, from, to)
+		if !exact {
+			m.markInexact(pair.I, pair.J)
+		}
+		if pair.Required {
+			m.offset += cost
+		} else {
+			m.graph.AddEdge(from, to, int32(e), cost)
+		}
+	}
+	for _, f := range p.Factors {
+		m.markInexact(f.Scope...)
+	}
+}
+
+func (m *model) markInexact(nodes ...int) {
+	if m.inexact == nil {
+		m.inexact = make([]bool, len(m.problem.Unary))
+	}
+	for _, i := range nodes {
+		m.inexact[i] = true
+	}
+}
+
+// addNodes gives each node its degree costs and its bypass.
+func (m *model) addNodes(meter *work.Meter) {
+	const workPerNode = 100
+	for i := int32(0); int(i) < len(m.problem.Unary) && meter.Spend(workPerNode); i++ {
+		bypass := m.load(i, m.wholeDomain(i)).relax(m.graph.DegreeCosts(2*i), m.graph.DegreeCosts(2*i+1))
+		m.graph.AddEdge(2*i, 2*i+1, m.bypass(i).Edge, bypass)
+	}
+}

@@ -1,0 +1,149 @@
+package bipartite
+
+import (
+	"math"
+
+	"mrfopt/internal/exactsum"
+	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/work"
+)
+
+// Solve gives every vertex its quota, unless the meter stops. It reports false if that is proved to be impossible.
+func (g *Graph) Solve(meter *work.Meter) (possible bool) {
+	if !g.reduce(1) || !g.reduce(0) {
+		return false
+	}
+	for side := range int32(2) {
+		for v := side; v < g.Vertices() && !meter.Stopped; v += 2 {
+			for g.vertices[v].degree != g.vertices[v].quota && meter.Spend(g.takeWork()) {
+				if !g.augment(v, inf) {
+					return g.trial.rise < inf
+				}
+			}
+		}
+	}
+	g.trial.running = true
+	return true
+}
+
+// reduce prices each vertex of a side so that its best edge has no reduced cost, as in the column and row reduction of
+// Jonker and Volgenant (1987). Prices then start at the scale of the edges, however large the degree costs are.
+// It reports false if a vertex has no degree that is allowed.
+func (g *Graph) reduce(side int32) bool {
+	for v := side; v < g.Vertices(); v += 2 {
+		own, least := &g.vertices[v], inf
+		for _, arc := range g.Arcs(v) {
+			cost := arc.Cost
+			if side == 0 {
+				cost += g.vertices[arc.To].price
+			}
+			if cost < least {
+				least = cost
+			}
+		}
+		if least < inf {
+			own.price = -least
+		}
+		own.quota, least = g.bestQuota(v)
+		if least == inf {
+			return false
+		}
+	}
+	return true
+}
+
+// RaisePrices moves the prices of a solved graph to an extreme of those that are optimal: up on one side, and down on
+// the other. Each moves by its distance to a change of quota, which one search from all vertices at once finds.
+func (g *Graph) RaisePrices(side int32) {
+	s := &g.search
+	s.begin(side, inf)
+	s.endless, s.labels = true, pages.Make[label](int(g.Vertices()))
+	for v := range g.Vertices() {
+		s.labels[v], g.vertices[v].label = label{g.quotaStep(v, s.direction(v)), v, none, none}, v+1
+	}
+	for v := range g.Vertices() { // That leaves for the queue only the vertices that have a shorter way.
+		g.scan(v)
+	}
+	g.explore()
+	farthest := 0.0
+	for _, l := range s.labels {
+		if l.distance < inf {
+			farthest = max(farthest, l.distance)
+		}
+	}
+	for v, l := range s.labels { // A vertex with no such way need only keep up.
+		g.vertices[v].price += float64(s.direction(l.vertex)) * min(l.distance, farthest)
+	}
+	g.search = search{}
+}
+
+// Certificate is what the prices say about the chosen edges.
+type Certificate struct {
+	// Bound is the lower bound, and Slack how far the cost of the chosen edges lies above it.
+	Bound, Slack float64
+	// Magnitude is the sum of the sizes of what the bound adds up, which scales its rounding error.
+	Magnitude float64
+}
+
+// Certify computes the bound from the costs and the prices alone.
+func (g *Graph) Certify() (c Certificate) {
+	var bound exactsum.Sum
+	for v := range g.Vertices() {
+		own := &g.vertices[v]
+		quota, term := g.bestQuota(v)
+		c.Slack += g.DegreeCosts(v)[own.degree] - float64(own.degree)*own.price - term
+		c.Magnitude += math.Abs(term) + float64(quota)*math.Abs(own.price)
+		if v&1 == 0 {
+			for k, arc := range g.Arcs(v) {
+				reduced := g.reduced(v, arc)
+				if reduced < 0 {
+					term, c.Slack, c.Magnitude = term+reduced, c.Slack-reduced, c.Magnitude+math.Abs(arc.Cost)
+				}
+				if k < int(own.degree) {
+					c.Slack += reduced
+				}
+			}
+		}
+		bound.Add(term)
+	}
+	c.Bound = bound.Value()
+	return c
+}
+
+// refute checks Hall's condition on the vertices that a search with no path has reached, and if that fails, raises the
+// bound to +Inf. Those that gain need more edges than those that lose can take, together with the edges that lead elsewhere.
+func (g *Graph) refute() {
+	s, reached := &g.search, make(map[int32]bool, len(g.search.labels))
+	for _, l := range s.labels {
+		reached[l.vertex] = true
+	}
+	shortage := 0
+	for v := range reached {
+		least, most := allowedDegrees(g.DegreeCosts(v))
+		if s.direction(v) < 0 {
+			shortage -= most
+			continue
+		}
+		shortage += least
+		for _, arc := range g.Arcs(v) {
+			if arc.Cost < inf && !reached[arc.To] {
+				shortage--
+			}
+		}
+	}
+	if shortage > 0 {
+		g.trial.rise = inf
+	}
+}
+
+// allowedDegrees returns the first and the last degree with a finite cost.
+func allowedDegrees(costs []float64) (least, most int) {
+	most = len(costs) - 1
+	for most > 0 && costs[most] == inf {
+		most--
+	}
+	for least < most && costs[least] == inf {
+		least++
+	}
+	return least, most
+}
