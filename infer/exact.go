@@ -11,7 +11,6 @@ import (
 	"mrfopt/formulation"
 	"mrfopt/internal/unknown"
 	"mrfopt/internal/unknown/star"
-	"mrfopt/mrf"
 )
 
 // solveAuto is exact where an LP is at hand and small enough, and dual elsewhere. It reports itself as the one it was.
@@ -21,9 +20,9 @@ func solveAuto(ctx context.Context, j *job) (outcome, error) {
 		return j.solveFixed(ctx), nil
 	}
 	found, err := j.solveStars(ctx, unknown.Options{Backend: j.optionalLP()})
-	j.Method = Exact
-	if j.used == nil && !isMostlyFixed(j.problem) && j.conditioned.Gap(j.score(found.solution).energy, found.bound) > mrf.Tolerance {
-		j.Method = Dual
+	j.Method, found.unproved = Exact, Exact
+	if j.used == nil && !isMostlyFixed(j.problem) {
+		found.unproved = Dual
 	}
 	return found, err
 }

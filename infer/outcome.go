@@ -20,6 +20,8 @@ type outcome struct {
 	// stop is set when one of the method's own limits ended it.
 	stop    mrf.Stop
 	program mrf.Size
+	// unproved, if set, is the method that the result names unless it is optimal.
+	unproved Method
 }
 
 // conclude fills in the result, with the energy recomputed from the problem and the status decided by the gap.
@@ -53,6 +55,9 @@ func (j *job) conclude(ctx context.Context, found outcome, result *mrf.Result) e
 		}
 	}
 	result.Status, result.Stop = j.verdict(ctx, result, found.stop)
+	if result.Status != mrf.Optimal {
+		j.Method = cmp.Or(found.unproved, j.Method)
+	}
 	return nil
 }
 

@@ -89,7 +89,7 @@ type sizeCount struct {
 func (p *Problem) octaveCounts() (counts []int, total int) {
 	counts = make([]int, octave(math.Inf(1))+1)
 	var tables memo.ByTable[[]sizeCount]
-	p.eachTable(func(t costTable) {
+	p.eachTable(func(t *costTable) {
 		for _, group := range tables.Get(t.costs, sizeCounts) {
 			size := t.weight * group.size
 			if size != 0 {

@@ -96,11 +96,19 @@ func (p *Problem) survey(ceiling float64) survey {
 	values := make([]float64, 2*len(p.Unary))
 	nodes := nodeStakes{paid: values[:len(p.Unary)], margin: values[len(p.Unary):]}
 	var extents memo.ByTable[extent]
-	p.eachTable(func(t costTable) {
+	p.eachTable(func(t *costTable) {
 		e := t.weighted(extents.Get(t.costs, extentOf))
-		span, size := min(e.high-e.low, ceiling), max(-e.low, e.high)
-		s.Smallest, s.largest = min(s.Smallest, e.smallest), max(s.largest, size)
-		if t.kind == edgeTable || t.kind == rewardTable {
+		span, size := e.high-e.low, max(-e.low, e.high)
+		if span > ceiling { // As in extentOf, branches that are seldom taken are faster than min and max.
+			span = ceiling
+		}
+		if e.smallest < s.Smallest {
+			s.Smallest = e.smallest
+		}
+		if size > s.largest {
+			s.largest = size
+		}
+		if t.optional() {
 			if nodes.edges == nil {
 				nodes.edges = make([]edgeStakes, len(p.Unary))
 			}

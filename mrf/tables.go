@@ -22,12 +22,18 @@ const (
 	rewardTable           // an optional pair with no ports, whose positive costs are never paid
 )
 
-// eachTable visits every term. The table's list of nodes is valid only during the call.
-func (p *Problem) eachTable(visit func(costTable)) {
-	ends := make([]int, 2)
+func (t *costTable) optional() bool { return t.kind == edgeTable || t.kind == rewardTable }
+
+// eachTable visits every term. The table is valid only during the call.
+func (p *Problem) eachTable(visit func(*costTable)) {
+	ends, t := make([]int, 2), new(costTable)
+	yield := func(kind tableKind, nodes []int, costs []float64, weight float64) {
+		t.kind, t.nodes, t.costs, t.weight = kind, nodes, costs, weight
+		visit(t)
+	}
 	for i, costs := range p.Unary {
 		ends[0] = i
-		visit(costTable{unaryTable, ends[:1], costs, 1})
+		yield(unaryTable, ends[:1], costs, 1)
 	}
 	for e := range p.Pairs {
 		pair := &p.Pairs[e]
@@ -38,14 +44,14 @@ func (p *Problem) eachTable(visit func(costTable)) {
 		} else if pair.Ports[0] == DefaultPort {
 			kind = rewardTable
 		}
-		visit(costTable{kind, ends, pair.Cost.Table.Cost, pair.Cost.Weight})
+		yield(kind, ends, pair.Cost.Table.Cost, pair.Cost.Weight)
 	}
 	for _, f := range p.Factors {
 		costs := f.Cost
 		if f.Potts != nil {
 			costs = append([]float64{f.Potts.Mixed}, f.Potts.Uniform...)
 		}
-		visit(costTable{paidTable, f.Scope, costs, 1})
+		yield(paidTable, f.Scope, costs, 1)
 	}
 	for _, port := range p.Ports {
 		costs := slices.Concat(port.Cost...)
@@ -54,7 +60,7 @@ func (p *Problem) eachTable(visit func(costTable)) {
 			if len(port.NodeCost) > 0 {
 				costs = port.NodeCost[i].Cost
 			}
-			visit(costTable{paidTable, ends[:1], costs, port.FiniteWeight(i)})
+			yield(paidTable, ends[:1], costs, port.FiniteWeight(i))
 		}
 	}
 }
@@ -88,13 +94,15 @@ func (t *costTable) weighted(bare extent) extent {
 	if t.weight == 0 {
 		return extent{smallest: math.Inf(1)}
 	}
-	x, y := t.weight*bare.low, t.weight*bare.high
-	e := extent{min(x, y), max(x, y), math.Abs(t.weight) * bare.smallest}
-	switch t.kind {
-	case edgeTable:
-		e.low, e.high = min(e.low, 0), max(e.high, 0)
-	case rewardTable:
-		e.low, e.high = min(e.low, 0), 0
+	e := extent{t.weight * bare.low, t.weight * bare.high, math.Abs(t.weight) * bare.smallest}
+	if t.weight < 0 {
+		e.low, e.high = e.high, e.low
+	}
+	if t.optional() && e.low > 0 {
+		e.low = 0
+	}
+	if t.kind == rewardTable || t.kind == edgeTable && e.high < 0 {
+		e.high = 0
 	}
 	return e
 }

@@ -129,7 +129,7 @@ func (b *brancher) repair(since bipartite.Mark, p *path) bool {
 // violationsAmong returns the suspects that are violations, and the sum of their excess.
 func (b *brancher) violationsAmong(suspects []int32) (violations []int32, excess float64) {
 	for _, i := range suspects {
-		if own := b.stateOf(i).excess; own > 0 && !slices.Contains(violations, i) {
+		if own := b.stateOf(i).excess; own > b.tolerance && !slices.Contains(violations, i) {
 			violations, excess = append(violations, i), excess+own
 		}
 	}

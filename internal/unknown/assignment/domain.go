@@ -12,22 +12,20 @@ type domain struct {
 	label                 int32
 }
 
-// wholeDomain returns the domain of a node that is not restricted.
-func (m *model) wholeDomain(i int32) domain {
-	d := domain{label: anyLabel}
-	for side := range int32(2) {
-		d.most[side], d.required[side] = int32(len(m.graph.DegreeCosts(2*i+side))-1), m.requiredAt(2*i+side)
-	}
-	return d
-}
-
-func (m *model) domainOf(i int32) domain {
+// domainOf returns what the search has left of node i. It is valid until the next call.
+func (m *model) domainOf(i int32) *domain {
+	d := &m.domain
 	if len(m.restricted) > 0 {
-		if d, found := m.restricted[i]; found {
+		if own, found := m.restricted[i]; found {
+			*d = own
 			return d
 		}
 	}
-	return m.wholeDomain(i)
+	d.label = anyLabel
+	for side := range int32(2) {
+		d.least[side], d.most[side], d.required[side] = 0, int32(len(m.graph.DegreeCosts(2*i+side))-1), m.requiredAt(2*i+side)
+	}
+	return d
 }
 
 // relaxation returns the degree costs and the cost of the bypass for node i in a domain. They are valid until the next call.
@@ -35,7 +33,7 @@ func (m *model) relaxation(i int32, d domain) (g, h []float64, bypass float64) {
 	width := len(m.graph.DegreeCosts(2 * i))
 	m.degreeCosts = buffer.Resized(m.degreeCosts, width+len(m.graph.DegreeCosts(2*i+1)))
 	g, h = m.degreeCosts[:width], m.degreeCosts[width:]
-	return g, h, m.load(i, d).relax(g, h)
+	return g, h, m.load(i, &d).relax(g, h)
 }
 
 // restrict narrows the domain of node i, and returns a function that forgets this. The graph has its own Undo.
@@ -56,9 +54,10 @@ func (m *model) restrict(i int32, d domain) (forget func()) {
 }
 
 // halves splits the domain of a violation at its degree on one side: on the side where that best reveals its true cost.
-// The first half has its present degrees.
+// The first half has its present degrees. A violation has a choice of degree on some side.
 func (m *model) halves(i int32) (best [2]domain) {
-	whole, links, revealed := m.domainOf(i), m.stateOf(i).links, -inf
+	own := m.stateOf(i)
+	whole, links, revealed := *m.domainOf(i), [2]int32{own.x, own.y}, -inf
 	for side, degree := range links {
 		if whole.least[side] == whole.most[side] {
 			continue

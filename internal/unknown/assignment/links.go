@@ -72,6 +72,14 @@ func (l *linkCosts) prepare(m *model) {
 // termsAt returns u_v.
 func (l *linkCosts) termsAt(v int32) []float64 { return l.terms[l.first[v]:l.first[v+1]] }
 
+// termCost returns what vertex v pays in terms for some links under label a.
+func (l *linkCosts) termCost(v int32, a int, links int32) float64 {
+	if l.terms == nil || links == 0 {
+		return 0
+	}
+	return float64(links) * l.terms[l.first[v]+a]
+}
+
 // split returns c_e for a link between two vertices, and lowers their terms to its own. It reports whether the link is
 // such a sum, with the terms of the earlier links there.
 func (l *linkCosts) split(cost mrf.Weighted, from, to int32) (least float64, exact bool) {

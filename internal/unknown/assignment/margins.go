@@ -55,7 +55,7 @@ func (s *solver) impose(d decision, nodeLimit int) (t tree, finished bool) {
 	defer s.graph.Undo(bipartite.Mark{})
 	defer s.footprints.drop()
 	if d.pair == none {
-		domain := s.wholeDomain(d.node)
+		domain := *s.domainOf(d.node)
 		domain.label = d.label
 		s.restrict(d.node, domain)
 		return s.search(nodeLimit, d.node)
@@ -70,7 +70,7 @@ func (s *solver) impose(d decision, nodeLimit int) (t tree, finished bool) {
 		return s.search(nodeLimit, from/2, to/2)
 	}
 	for _, v := range [2]int32{from, to} { // The pair becomes a required one.
-		domain := s.wholeDomain(v / 2)
+		domain := *s.domainOf(v / 2)
 		if domain.most[v&1] == 0 || cost == inf {
 			return tree{gain: inf}, true
 		}

@@ -24,7 +24,8 @@ type model struct {
 	inexact []bool
 	// restricted has the domains that the search has narrowed.
 	restricted map[int32]domain
-	// node and degreeCosts are working memory.
+	// The rest is working memory.
+	domain      domain
 	node        node
 	degreeCosts []float64
 }
@@ -128,7 +129,7 @@ func (m *model) markInexact(nodes ...int) {
 func (m *model) addNodes(meter *work.Meter) {
 	const workPerNode = 100
 	for i := int32(0); int(i) < len(m.problem.Unary) && meter.Spend(workPerNode); i++ {
-		bypass := m.load(i, m.wholeDomain(i)).relax(m.graph.DegreeCosts(2*i), m.graph.DegreeCosts(2*i+1))
+		bypass := m.load(i, m.domainOf(i)).relax(m.graph.DegreeCosts(2*i), m.graph.DegreeCosts(2*i+1))
 		m.graph.AddEdge(2*i, 2*i+1, m.bypass(i).Edge, bypass)
 	}
 }

@@ -1,39 +1,45 @@
 package assignment
 
-import "math"
+import (
+	"math"
+
+	"mrfopt/internal/buffer"
+)
 
 // rounding is the relative error of a sum of a few costs.
 const rounding = 0x1p-52
 
-// node is the cost of a node as a function of its two degrees: F(x, y) = min_a [rows[0][a][x] + rows[1][a][y]].
+// node is the cost of a node as a function of its two degrees: F(x, y) = min_a [first[a][x] + second[a][y]].
 type node struct {
-	domain
-	labels int
-	// rows has the rows of a side one after another, each with an entry for the degrees from 0 to most.
-	rows [2][]float64
+	*domain
+	// first and second have the labels' rows one after another, each with an entry for the degrees from 0 to most.
+	first, second []float64
 }
 
 // load returns the costs of node i in a domain. They are valid until the next call.
-func (m *model) load(i int32, d domain) *node {
-	n := &m.node
-	n.domain, n.labels = d, len(m.problem.Unary[i])
-	first, second := n.rows[0][:0], n.rows[1][:0]
-	for a := range n.labels {
-		first = m.appendRow(first, 2*i, a, m.labelCost(i, a, &d), &d)
-		second = m.appendRow(second, 2*i+1, a, 0, &d)
+func (m *model) load(i int32, d *domain) *node {
+	n, labels := &m.node, len(m.problem.Unary[i])
+	n.domain, n.first, n.second = d, m.loadRows(n.first, 2*i, labels, d), m.loadRows(n.second, 2*i+1, labels, d)
+	width := int(d.most[0]) + 1
+	for a := range labels {
+		cost, row := m.labelCost(i, a, d), n.first[a*width:][:width]
+		for x := range row {
+			row[x] += cost
+		}
 	}
-	n.rows[0], n.rows[1] = first, second
 	return n
 }
 
-func (m *model) appendRow(rows []float64, v int32, a int, constant float64, d *domain) []float64 {
-	side := v & 1
-	for k := range d.most[side] + 1 {
-		cost := inf
-		if k >= d.least[side] {
-			cost = constant + m.degreeCost(v, a, d.required[side]+k)
+// loadRows returns, in the memory of rows, what a vertex pays for its links under each label.
+func (m *model) loadRows(rows []float64, v int32, labels int, d *domain) []float64 {
+	least, width, required := int(d.least[v&1]), int(d.most[v&1])+1, d.required[v&1]
+	rows = buffer.Resized(rows, labels*width)
+	for a := range labels {
+		row := rows[a*width:][:width]
+		fill(row[:least], inf)
+		for k := least; k < width; k++ {
+			row[k] = m.sides.port(v).At(int(v>>1), a, int(required)+k) + m.links.termCost(v, a, required+int32(k))
 		}
-		rows = append(rows, cost)
 	}
 	return rows
 }
@@ -43,77 +49,56 @@ func (m *model) labelCost(i int32, a int, d *domain) float64 {
 	if d.label != anyLabel && int(d.label) != a {
 		return inf
 	}
-	cost := m.problem.Unary[i][a]
-	for id := 1; id < len(m.sides.ports); id++ {
-		if int(m.sides.id[2*i]) != id && int(m.sides.id[2*i+1]) != id && m.sides.has(i) {
-			cost += m.sides.ports[id].At(int(i), a, 0)
-		}
+	if m.sides.covering {
+		return m.problem.Unary[i][a]
 	}
-	return cost
-}
-
-// degreeCost returns what a vertex pays for its links under label a: its port's cost, and their terms.
-func (m *model) degreeCost(v int32, a int, links int32) float64 {
-	if m.sides.id[v] == noPort {
-		return 0
-	}
-	cost := m.sides.port(v).At(int(v/2), a, int(links))
-	if m.links.terms != nil && links > 0 {
-		cost += float64(links) * m.links.termsAt(v)[a]
-	}
-	return cost
+	return m.problem.Unary[i][a] + m.sides.unusedCost(i, a)
 }
 
 // state is what the matching makes of a node.
 type state struct {
-	// links has the number of chosen edges at each vertex, without the bypass.
-	links [2]int32
+	// x and y count the chosen edges at its two vertices, without the bypass.
+	x, y  int32
 	label int
-	// excess is how far the node's true cost lies above the one that the matching pays. If it is positive, the node is a violation.
+	// excess is how far its true cost lies above the one that the matching pays. Beyond a tie, that makes it a violation.
 	excess float64
 }
 
-// stateOf examines node i, whose vertices have their quotas.
+// stateOf examines node i.
 func (m *model) stateOf(i int32) state {
-	var s state
-	paid, size := 0.0, 0.0
-	for side := range int32(2) {
-		s.links[side] = int32(len(m.graph.Chosen(2*i + side)))
-		cost := m.graph.DegreeCosts(2*i + side)[s.links[side]]
-		paid, size = paid+cost, size+math.Abs(cost)
-	}
-	for _, arc := range m.graph.Chosen(2 * i) {
+	chosen := m.graph.Chosen(2 * i)
+	x, y := int32(len(chosen)), int32(len(m.graph.Chosen(2*i+1)))
+	g, h, bypass := m.graph.DegreeCosts(2 * i)[x], m.graph.DegreeCosts(2*i + 1)[y], 0.0
+	for _, arc := range chosen {
 		if arc.To == 2*i+1 {
-			s.links[0], s.links[1], paid = s.links[0]-1, s.links[1]-1, paid+arc.Cost
+			x, y, bypass = x-1, y-1, arc.Cost
 		}
 	}
-	d, cost := m.domainOf(i), inf
+	d, first, second := m.domainOf(i), m.sides.port(2*i), m.sides.port(2*i+1)
+	allX, allY, cost, label := d.required[0]+x, d.required[1]+y, inf, 0
 	for a := range m.problem.Unary[i] {
-		own := m.labelCost(i, a, &d) + m.degreeCost(2*i, a, d.required[0]+s.links[0]) + m.degreeCost(2*i+1, a, d.required[1]+s.links[1])
+		own := first.At(int(i), a, int(allX))
+		if own == inf {
+			continue
+		}
+		own += second.At(int(i), a, int(allY)) + m.labelCost(i, a, d) + m.links.termCost(2*i, a, allX) + m.links.termCost(2*i+1, a, allY)
 		if own < cost {
-			cost, s.label = own, a
+			cost, label = own, a
 		}
 	}
-	if cost-paid > 16*rounding*(size+math.Abs(paid)) {
-		s.excess = cost - paid
+	if d.least[0] == d.most[0] && d.least[1] == d.most[1] { // With no choice left, any excess is rounding.
+		return state{x, y, label, 0}
 	}
-	return s
+	return state{x, y, label, cost - (g + h + bypass)}
 }
 
-func (n *node) row(side, a int) []float64 {
-	width := int(n.most[side]) + 1
-	return n.rows[side][a*width:][:width]
-}
-
-// at returns F(x, y), and the first label that has this cost.
-func (n *node) at(x, y int32) (cost float64, label int) {
-	cost = inf
-	for a := range n.labels {
-		if sum := n.row(0, a)[x] + n.row(1, a)[y]; sum < cost {
-			cost, label = sum, a
-		}
+// at returns F(x, y).
+func (n *node) at(x, y int32) float64 {
+	cost := inf
+	for ; int(x) < len(n.first); x, y = x+n.most[0]+1, y+n.most[1]+1 {
+		cost = lesser(cost, n.first[x]+n.second[y])
 	}
-	return cost, label
+	return cost
 }
 
 // relax sets two convex functions g and h, and returns the cost b of the bypass, so that F(x, y) is at least
@@ -124,11 +109,10 @@ func (n *node) at(x, y int32) (cost float64, label int) {
 // So the two are equal on tracks that neither divide nor merge. Elsewhere the bypass may undercut F: a detection that is
 // left out may still have a second child.
 func (n *node) relax(g, h []float64) (bypass float64) {
-	if n.least == [2]int32{} && min(n.most[0], n.most[1]) > 0 {
+	if n.least[0]+n.least[1] == 0 && min(n.most[0], n.most[1]) > 0 {
 		n.separate(g, h, 1)
 		if g[1]+h[1] < inf {
-			alone, _ := n.at(0, 0)
-			return alone - g[1] - h[1]
+			return n.at(0, 0) - g[1] - h[1]
 		}
 	}
 	n.separate(g, h, 0)
@@ -142,15 +126,16 @@ func (n *node) separate(g, h []float64, from int32) {
 	fill(h, inf)
 	usual := min(max(1, n.least[1]), n.most[1])
 	for x := n.least[0]; x <= n.most[0]; x++ {
-		g[x], _ = n.at(x, usual)
+		g[x] = n.at(x, usual)
 		for y := max(n.least[1], from-x); y <= n.most[1] && g[x] == inf; y++ {
-			g[x], _ = n.at(x, y)
+			g[x] = n.at(x, y)
 		}
 	}
 	convexify(g)
-	for a := range n.labels {
+	first, second := n.first, n.second
+	for ; len(first) > 0; first, second = first[n.most[0]+1:], second[n.most[1]+1:] {
 		linked, unlinked := inf, inf // the least of the first row less g, for x > 0 and for x = 0
-		for x, cost := range n.row(0, a) {
+		for x, cost := range first[:n.most[0]+1] {
 			if cost == inf || g[x] == inf {
 				continue
 			}
@@ -161,7 +146,7 @@ func (n *node) separate(g, h []float64, from int32) {
 				linked = lesser(linked, rest)
 			}
 		}
-		for y, cost := range n.row(1, a) {
+		for y, cost := range second[:n.most[1]+1] {
 			h[y] = lesser(h[y], cost+linked)
 			if int32(y) >= from {
 				h[y] = lesser(h[y], cost+unlinked)

@@ -10,11 +10,16 @@ import (
 // noPort stands for the port of a vertex with no pair.
 const noPort = -1
 
+// freePort is what such a vertex pays.
+var freePort mrf.Port
+
 // sides splits the ports of the nodes in two, so that every optional pair joins the two sides, and no node has two ports on one.
 type sides struct {
 	// ports has the problem's ports by their ids, and id has the id of each vertex's port, or noPort.
 	ports []mrf.Port
 	id    []int16
+	// covering says that every node has a vertex for each of the problem's ports.
+	covering bool
 	// omitted marks the nodes of the components whose ports do not split. It is nil if there are none.
 	omitted []bool
 }
@@ -22,7 +27,22 @@ type sides struct {
 // has reports whether node i is part of the model.
 func (s *sides) has(i int32) bool { return s.omitted == nil || !s.omitted[i] }
 
-func (s *sides) port(v int32) *mrf.Port { return &s.ports[s.id[v]] }
+func (s *sides) port(v int32) *mrf.Port {
+	if s.id[v] == noPort {
+		return &freePort
+	}
+	return &s.ports[s.id[v]]
+}
+
+// unusedCost returns what node i pays under label a at the ports that are none of its vertices.
+func (s *sides) unusedCost(i int32, a int) (cost float64) {
+	for id := int16(1); int(id) < len(s.ports) && s.has(i); id++ {
+		if s.id[2*i] != id && s.id[2*i+1] != id {
+			cost += s.ports[id].At(int(i), a, 0)
+		}
+	}
+	return cost
+}
 
 // vertex returns the vertex of one of node i's two ports.
 func (s *sides) vertex(i int, port mrf.PortID) int32 {
@@ -49,6 +69,7 @@ func (s *sides) find(p *mrf.Problem) bool {
 	s.ports = append([]mrf.Port{p.Port(mrf.DefaultPort)}, p.Ports...)
 	if two := p.Pairs[first].Ports; alwaysJoins(p, two) {
 		s.id = slices.Repeat([]int16{int16(two[0]), int16(two[1])}, len(p.Unary))
+		s.covering = len(p.Ports) == len(two)
 		return true
 	}
 	s.colour(p)

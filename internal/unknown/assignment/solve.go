@@ -80,6 +80,7 @@ func Solve(ctx context.Context, p *mrf.Problem) *Outcome {
 		return &Outcome{Bound: inf}
 	}
 	s.root, s.open = m.graph.Certify(), spread(p, m.inexact)
+	s.tolerance = tieShare * s.root.Magnitude / float64(len(p.Unary))
 	pending := s.findViolations()
 	if s.root.Slack == inf || meter.Stopped {
 		s.open = slices.Repeat([]bool{true}, len(p.Unary))
@@ -95,7 +96,7 @@ func (s *solver) findViolations() (violations []int32) {
 	for i := range int32(len(s.labels)) {
 		own := s.stateOf(i)
 		s.labels[i] = own.label
-		if own.excess > 0 && (s.open == nil || !s.open[i]) {
+		if own.excess > s.tolerance && (s.open == nil || !s.open[i]) {
 			violations = append(violations, i)
 		}
 	}
@@ -121,9 +122,7 @@ func (s *solver) growTrees(violations []int32) (left []int32) {
 }
 
 // plant starts with no trees, from the present prices.
-func (s *solver) plant() {
-	s.trees, s.footprints, s.tolerance = nil, newFootprints(s.graph), tieShare*s.root.Magnitude/float64(len(s.labels))
-}
+func (s *solver) plant() { s.trees, s.footprints = nil, newFootprints(s.graph) }
 
 // growTree adds the tree of a violation, and reports whether it has: one that is cut short would only hinder the others.
 func (s *solver) growTree(violation int32, nodeLimit int) bool {
@@ -143,8 +142,8 @@ func (s *solver) growTree(violation int32, nodeLimit int) bool {
 func (s *solver) busierSide(violations []int32) int32 {
 	lead := int32(0)
 	for _, i := range violations {
-		links := s.stateOf(i).links
-		lead += links[1] - links[0]
+		own := s.stateOf(i)
+		lead += own.y - own.x
 	}
 	if lead > 0 {
 		return 1
