@@ -1,6 +1,7 @@
 package arrayform
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -79,12 +80,8 @@ func (d *decoder) densePairs(arrays *pairArrays) error {
 		if skipZeros && m.weights.At(i, j) == 0 && m.weights.At(j, i) == 0 {
 			continue
 		}
-		upper, err := m.pair(i, j, &above, i, j)
-		if err != nil {
-			return err
-		}
-		lower, err := m.pair(j, i, &below, j, i)
-		if err != nil {
+		var upper, lower mrf.Pair
+		if err := cmp.Or(m.read(&upper, i, j, &above, i, j), m.read(&lower, j, i, &below, j, i)); err != nil {
 			return err
 		}
 		pair, err := m.merge(&upper, &lower)
@@ -97,7 +94,8 @@ func (d *decoder) densePairs(arrays *pairArrays) error {
 		if m.own != nil && !pair.Cost.Forbidden() {
 			pair.Cost.Table = new(*pair.Cost.Table)
 		}
-		d.keep(*pair)
+		detach(pair)
+		d.p.Pairs = append(d.p.Pairs, *pair)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package arrayform
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 
 	"mrfopt/internal/ndarray"
+	"mrfopt/internal/pages"
 	"mrfopt/mrf"
 )
 
@@ -19,6 +19,8 @@ type pairArrays struct {
 	// own holds the table of each pair, one after another.
 	own           []float64
 	nodes, labels int
+	// sharedPorts has the ports of all pairs, if they have the same.
+	sharedPorts [2]mrf.PortID
 	// sparse says that weights is a sparse matrix of all pairs.
 	sparse bool
 	// noTable, in matrices, is a table of zeros for the entries that have neither a weight nor a valid index.
@@ -36,6 +38,9 @@ func (d *decoder) addPairs() error {
 	arrays := pairArrays{
 		weights: d.part("weights"), tableIndex: d.part("table_index"), fixed: d.part("fixed"), required: d.part("required"),
 		ports: d.part("ports"), shared: d.sharedTables(), own: d.floats("pairwise"), nodes: d.nodes, labels: d.labels,
+	}
+	if ports := arrays.ports; ports != nil && len(ports.Shape) == 1 && ports.Shape[0] == 2 {
+		arrays.sharedPorts = [2]mrf.PortID{mrf.PortID(ports.At(0)), mrf.PortID(ports.At(1))}
 	}
 	if d.has("pairs") {
 		return d.listedPairs(d.part("pairs"), &arrays)
@@ -58,9 +63,6 @@ func (d *decoder) sharedTables() (tables []*mrf.Table) {
 
 // flag reads an entry of fixed or required, for nodes i and j. NaN and fractions are neither true nor false.
 func flag(flags *ndarray.Array, i, j int, index []int) (bool, error) {
-	if flags == nil {
-		return false, nil
-	}
 	x := flags.At(index...)
 	if !isFlag(x) {
 		return false, fmt.Errorf("%s: %g, for nodes %d and %d, is neither true nor false", flags.Name, x, i, j)
@@ -79,8 +81,8 @@ func (s *pairArrays) differ() bool {
 	return s.own != nil || s.ports != nil && len(s.ports.Shape) > 1 || slices.ContainsFunc(perPair, varies)
 }
 
-// pair returns the pair of nodes i and j whose entries are at index. A table of its own is described in table.
-func (s *pairArrays) pair(i, j int, table *mrf.Table, index ...int) (mrf.Pair, error) {
+// read sets pair to that of nodes i and j, whose entries are at index. A table of its own is described in table.
+func (s *pairArrays) read(pair *mrf.Pair, i, j int, table *mrf.Table, index ...int) error {
 	weight := 1.0
 	if s.weights != nil {
 		weight = s.weights.At(index...)
@@ -100,32 +102,34 @@ func (s *pairArrays) pair(i, j int, table *mrf.Table, index ...int) (mrf.Pair, e
 		case s.noTable != nil && (weight == 0 || math.IsInf(weight, 1)):
 			table = s.noTable
 		default:
-			return mrf.Pair{}, fmt.Errorf("table_index: %g, for nodes %d and %d, is not a table: there are %d, counted from 0", k, i, j, len(s.shared))
+			return fmt.Errorf("table_index: %g, for nodes %d and %d, is not a table: there are %d, counted from 0", k, i, j, len(s.shared))
 		}
 	default:
 		table = s.shared[0]
 	}
-	fixed, badFixed := flag(s.fixed, i, j, index)
-	required, badRequired := flag(s.required, i, j, index)
-	pair := mrf.Pair{I: i, J: j, Cost: table.Times(weight), Fixed: fixed, Required: required}
-	if s.ports != nil && len(s.ports.Shape) == 1 {
-		index = nil
+	var err error
+	pair.I, pair.J, pair.Cost = i, j, table.Times(weight)
+	if s.fixed != nil {
+		pair.Fixed, err = flag(s.fixed, i, j, index)
 	}
-	for side := 0; s.ports != nil && side < len(pair.Ports); side++ {
+	if s.required != nil && err == nil {
+		pair.Required, err = flag(s.required, i, j, index)
+	}
+	pair.Ports = s.sharedPorts
+	for side := 0; s.ports != nil && len(s.ports.Shape) > 1 && side < len(pair.Ports); side++ {
 		var entry [3]int
 		pair.Ports[side] = mrf.PortID(s.ports.At(append(entry[:copy(entry[:], index)], side)...))
 	}
-	return pair, cmp.Or(badFixed, badRequired)
+	return err
 }
 
 func isIndex(x float64, count int) bool { return x == math.Trunc(x) && x >= 0 && x < float64(count) }
 
-// keep adds a pair to the problem. The entry of ports says nothing about a fixed pair.
-func (d *decoder) keep(pair mrf.Pair) {
+// detach clears the ports of a fixed pair, about which the entry of ports says nothing.
+func detach(pair *mrf.Pair) {
 	if pair.Fixed {
 		pair.Ports = [2]mrf.PortID{}
 	}
-	d.p.Pairs = append(d.p.Pairs, pair)
 }
 
 // listedPairs reads the rows of pairs. A row of (−1, −1) is padding.
@@ -133,7 +137,7 @@ func (d *decoder) listedPairs(ends *ndarray.Array, arrays *pairArrays) error {
 	if ends.Unordered && d.pairs > 1 && arrays.differ() {
 		return errors.New("pairs: a set has no order, so the arrays with an entry for each pair cannot be matched to it; pass a list")
 	}
-	d.p.Pairs = make([]mrf.Pair, 0, d.pairs)
+	d.p.Pairs = pages.Make[mrf.Pair](d.pairs)[:0]
 	tables := make([]mrf.Table, len(arrays.own)/(d.labels*d.labels))
 	for e := range d.pairs {
 		i, j := ends.At(e, 0), ends.At(e, 1)
@@ -149,11 +153,12 @@ func (d *decoder) listedPairs(ends *ndarray.Array, arrays *pairArrays) error {
 		if arrays.own != nil {
 			table = &tables[e]
 		}
-		pair, err := arrays.pair(int(i), int(j), table, e)
-		if err != nil {
+		d.p.Pairs = d.p.Pairs[:len(d.p.Pairs)+1]
+		pair := &d.p.Pairs[len(d.p.Pairs)-1]
+		if err := arrays.read(pair, int(i), int(j), table, e); err != nil {
 			return err
 		}
-		d.keep(pair)
+		detach(pair)
 	}
 	return nil
 }

@@ -137,9 +137,9 @@ func (d *decoder) addPorts() error {
 				port.NodeCost = append(port.NodeCost, mrf.DegreeCosts{Degrees: degrees, Cost: own})
 			}
 		}
-		weights := d.part(name + weightSuffix)
-		for i := 0; weights != nil && i < d.nodes; i++ {
-			port.Weight = append(port.Weight, weights.At(i))
+		port.Weight = d.floats(name + weightSuffix)
+		if len(port.Weight) == 1 {
+			port.Weight = slices.Repeat(port.Weight, d.nodes)
 		}
 		d.p.AddPort(port)
 	}

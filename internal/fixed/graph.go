@@ -1,7 +1,7 @@
 package fixed
 
 import (
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 	"mrfopt/mrf"
 )
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
+
+	"mrfopt/internal/pages"
 )
 
 // Read reads a .npy stream of at most size bytes. Its header cannot make it allocate more than that.
@@ -25,7 +27,7 @@ func Read(r io.Reader, name string, size int) (Array, error) {
 	if bytes > size {
 		return Array{}, fmt.Errorf("it is cut off: the shape %s needs %d bytes, and there are %d", ShapeText(shape), bytes, size)
 	}
-	data := make([]byte, bytes)
+	data := pages.Make[byte](bytes)
 	_, err = io.ReadFull(buffered, data)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return Array{}, errors.New("it is cut off")

@@ -24,6 +24,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"mrfopt/internal/ndarray"
+	"mrfopt/internal/pages"
 )
 
 // Request is a call with its arrays.
@@ -129,7 +130,7 @@ func (r *Reader) group(d *jx.Decoder) (arrays []ndarray.Array, err error) {
 		if described.bytes < 0 || described.bytes > r.maxBytes {
 			return fmt.Errorf("%s has %d bytes; the limit is %d", described.name, described.bytes, r.maxBytes)
 		}
-		data := make([]byte, described.bytes)
+		data := pages.Make[byte](described.bytes)
 		if _, err := io.ReadFull(r.stream, data); err != nil {
 			return err
 		}

@@ -3,7 +3,7 @@ package exact
 import (
 	"math/bits"
 
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 )
 
 // contextCache is a hash table of subtrees' values, by node and key. It grows up to a limit. Of two entries that

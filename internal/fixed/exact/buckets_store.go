@@ -1,6 +1,6 @@
 package exact
 
-import "mrfopt/internal/fixed/pages"
+import "mrfopt/internal/pages"
 
 // tableStore holds the tables of one set of mini-buckets at a time. Its blocks are reused, and are small enough that making one
 // does not delay a stop.

@@ -3,7 +3,7 @@ package expansion
 import (
 	"math"
 
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 )
 

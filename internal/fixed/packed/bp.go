@@ -3,7 +3,7 @@ package packed
 import (
 	"slices"
 
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 )
 
 // BP is sequential belief propagation. That is TRW-S in which a node sends its whole belief to each neighbour, so it has

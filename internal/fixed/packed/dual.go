@@ -13,8 +13,8 @@ import (
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/distance"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/fixed/pages"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )

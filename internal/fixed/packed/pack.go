@@ -6,8 +6,8 @@ import (
 
 	"mrfopt/internal/exactsum"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/fixed/pages"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )

@@ -8,8 +8,8 @@ import (
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/fixed/pages"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )

@@ -13,7 +13,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 )
 
 var inf = math.Inf(1)

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"mrfopt/internal/exactsum"
-	"mrfopt/internal/fixed/pages"
+	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 )
 
