@@ -15,7 +15,7 @@ import (
 func TestEverySettingThatShapesAResultIsCompared(t *testing.T) {
 	usual := newCheckpoint(Options{}, File{})
 	for field := range reflect.TypeFor[infer.Settings]().Fields() {
-		if slices.Contains([]string{"Candidates", "Workers", "Trace", "Progress", "Log", "BackendLog"}, field.Name) {
+		if slices.Contains([]string{"Candidates", "Workers", "Validated", "Trace", "Progress", "Log", "BackendLog"}, field.Name) {
 			continue
 		}
 		var settings infer.Settings

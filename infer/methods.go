@@ -1,11 +1,13 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"mrfopt/backend"
+	"mrfopt/internal/tune"
 )
 
 // method is a row of the table of methods.
@@ -80,7 +82,7 @@ func (s Settings) Check() error {
 	case s.Start != "" && !slices.Contains(Starts(), s.Start):
 		err = fmt.Errorf("unknown start %q; the starts are %v", s.Start, Starts())
 	default:
-		err = s.checkOptions()
+		err = cmp.Or(s.checkOptions(), tune.Check())
 	}
 	if err == nil && (m.needs != 0 || s.Backend != nil || s.tunesBackend()) {
 		_, err = s.choose(m.needs | m.uses)

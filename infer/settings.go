@@ -62,6 +62,9 @@ type Settings struct {
 	// Workers is the number of cores that this solve may use; zero means all.
 	// Results do not depend on it unless a limit is hit or the time limit comes near.
 	Workers int
+	// Validated says that the problem has passed Problem.Validate and has not changed since.
+	// It saves a second check, which is a tenth of the time of an easy problem.
+	Validated bool
 	// Initial, if not nil, is an answer to start from. The result is never worse than it, whatever the method and the
 	// time limit. If it has no pairs, its labels get their best edges. One that breaks a constraint is first
 	// repaired around its faults. One that names a node, a label or a pair that the problem lacks is refused with ErrInitial.

@@ -56,8 +56,10 @@ func (j *job) solve(ctx context.Context) (mrf.Result, error) {
 	if err := j.Check(); err != nil {
 		return j.blank(), err
 	}
-	if err := j.original.Validate(); err != nil {
-		return j.blank(), err
+	if !j.Validated {
+		if err := j.original.Validate(); err != nil {
+			return j.blank(), err
+		}
 	}
 	if j.Marginals || j.EdgeMarginals || j.Best > 0 {
 		return j.optimumAndMore(ctx)

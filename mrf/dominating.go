@@ -89,9 +89,9 @@ type sizeCount struct {
 func (p *Problem) octaveCounts() (counts []int, total int) {
 	counts = make([]int, octave(math.Inf(1))+1)
 	var tables memo.ByTable[[]sizeCount]
-	p.eachTable(func(t *costTable) {
-		for _, group := range tables.Get(t.costs, sizeCounts) {
-			size := t.weight * group.size
+	p.eachTable(func(costs []float64, weight float64) {
+		for _, group := range tables.Get(costs, sizeCounts) {
+			size := weight * group.size
 			if size != 0 {
 				counts[octave(size)] += group.count
 				total += group.count

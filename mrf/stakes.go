@@ -2,6 +2,7 @@ package mrf
 
 import (
 	"math"
+	"slices"
 
 	"mrfopt/internal/memo"
 )
@@ -77,73 +78,115 @@ type survey struct {
 	typical float64
 }
 
-// nodeStakes gathers the ranges of the terms at each node.
-type nodeStakes struct {
-	// paid is the node's share of the ranges of the terms that are always paid.
-	paid []float64
-	// margin is that of its labels' costs.
-	margin []float64
-	// edges is nil if there is no optional pair, as in an image.
-	edges []edgeStakes
-}
-
 // edgeStakes is the sum and the greatest of the ranges of a node's optional pairs.
 type edgeStakes struct{ sum, best float64 }
 
 // survey measures the problem, counting each term's range as at most ceiling.
 func (p *Problem) survey(ceiling float64) survey {
 	s := survey{Stakes: Stakes{Ceiling: ceiling, Smallest: MaxCost * MaxCost}}
+	// A node's share is its part of the ranges of its terms, and its decision the least that its labels differ by.
 	values := make([]float64, 2*len(p.Unary))
-	nodes := nodeStakes{paid: values[:len(p.Unary)], margin: values[len(p.Unary):]}
-	var extents memo.ByTable[extent]
-	p.eachTable(func(t *costTable) {
-		e := t.weighted(extents.Get(t.costs, extentOf))
-		span, size := e.high-e.low, max(-e.low, e.high)
-		if span > ceiling { // As in extentOf, branches that are seldom taken are faster than min and max.
-			span = ceiling
-		}
-		if e.smallest < s.Smallest {
-			s.Smallest = e.smallest
-		}
-		if size > s.largest {
-			s.largest = size
-		}
-		if t.optional() {
-			if nodes.edges == nil {
-				nodes.edges = make([]edgeStakes, len(p.Unary))
-			}
-			for _, i := range t.nodes {
-				nodes.edges[i] = edgeStakes{nodes.edges[i].sum + span, max(nodes.edges[i].best, span)}
-			}
-			return
-		}
-		s.Constant += e.low
-		s.Magnitude += size
-		for _, i := range t.nodes {
-			nodes.paid[i] += span / float64(len(t.nodes))
-		}
-		if t.kind == unaryTable {
-			nodes.margin[t.nodes[0]] = margin(t.costs, e.low)
-		}
-	})
+	shares, decisions := values[:len(p.Unary)], values[len(p.Unary):]
+	for i, costs := range p.Unary {
+		e := extentOf(costs)
+		shares[i], decisions[i] = s.addPaid(e), margin(costs, e.low)
+	}
+	edges := s.addPairs(p, shares)
+	s.addFactorsAndPorts(p, shares)
 	s.Floor = s.Constant
-	p.sumNodes(nodes, &s)
+	s.addEdges(p, edges, shares)
+	s.sumNodes(shares, decisions)
 	return s
 }
 
-// sumNodes completes a survey. A node answers for half of each of the best edges that its degree limits allow.
-func (p *Problem) sumNodes(nodes nodeStakes, s *survey) {
-	shares, decisions := nodes.paid, nodes.margin
-	for i, ranges := range nodes.edges {
+// add takes in the extent of a term, and returns its range. As in extentOf, branches are faster here than min and max.
+func (s *survey) add(e extent) (span float64) {
+	if e.smallest < s.Smallest && e.smallest > 0 {
+		s.Smallest = e.smallest
+	}
+	if e.high > s.largest || -e.low > s.largest {
+		s.largest = max(-e.low, e.high)
+	}
+	if span = e.high - e.low; span > s.Ceiling {
+		return s.Ceiling
+	}
+	return span
+}
+
+// addPaid is add for a term that is always paid.
+func (s *survey) addPaid(e extent) (span float64) {
+	s.Constant += e.low
+	s.Magnitude += max(-e.low, e.high)
+	return s.add(e)
+}
+
+// addPairs returns the stakes of each node's optional pairs, or nil if there is none, as in an image.
+func (s *survey) addPairs(p *Problem, shares []float64) (edges []edgeStakes) {
+	var extents memo.ByTable[extent]
+	var table *Table
+	var bare extent
+	for k := range p.Pairs {
+		pair := &p.Pairs[k]
+		if pair.Cost.Table != table {
+			table, bare = pair.Cost.Table, extents.Get(pair.Cost.Table.Cost, extentOf)
+		}
+		e := bare.times(pair.Cost.Weight)
+		if pair.Fixed || pair.Required {
+			half := s.addPaid(e) / 2
+			shares[pair.I] += half
+			shares[pair.J] += half
+			continue
+		}
+		// An optional pair may cost 0, and with no ports it never costs more.
+		e.low = min(e.low, 0)
+		if e.high < 0 || pair.Ports[0] == DefaultPort {
+			e.high = 0
+		}
+		if edges == nil {
+			edges = make([]edgeStakes, len(p.Unary))
+		}
+		span, from, to := s.add(e), &edges[pair.I], &edges[pair.J]
+		from.sum, from.best = from.sum+span, max(from.best, span)
+		to.sum, to.best = to.sum+span, max(to.best, span)
+	}
+	return edges
+}
+
+func (s *survey) addFactorsAndPorts(p *Problem, shares []float64) {
+	var extents memo.ByTable[extent]
+	for _, f := range p.Factors {
+		span := s.addPaid(extents.Get(f.costs(), extentOf))
+		for _, i := range f.Scope {
+			shares[i] += span / float64(len(f.Scope))
+		}
+	}
+	for _, port := range p.Ports {
+		bare := extentOf(slices.Concat(port.Cost...))
+		for i := 0; i < len(shares) && port.HasCosts(); i++ {
+			if len(port.NodeCost) > 0 {
+				bare = extents.Get(port.NodeCost[i].Cost, extentOf)
+			}
+			shares[i] += s.addPaid(bare.times(port.FiniteWeight(i)))
+		}
+	}
+}
+
+// addEdges makes each node answer for half of each of the best edges that its degree limits allow.
+func (s *survey) addEdges(p *Problem, edges []edgeStakes, shares []float64) {
+	for i, ranges := range edges {
 		limit := float64(p.Degree(i))
 		for k := range p.Ports {
 			limit += float64(p.Ports[k].Limit(i))
 		}
-		edges := min(ranges.sum, limit*ranges.best) / 2
-		s.Magnitude += edges
-		s.Floor -= edges
-		shares[i] += edges
+		share := min(ranges.sum, limit*ranges.best) / 2
+		s.Magnitude += share
+		s.Floor -= share
+		shares[i] += share
 	}
+}
+
+// sumNodes completes a survey.
+func (s *survey) sumNodes(shares, decisions []float64) {
 	for i, margin := range decisions {
 		if margin == 0 {
 			decisions[i] = shares[i]

@@ -5,64 +5,34 @@ import (
 	"slices"
 )
 
-// costTable is one term of the energy, as far as the sizes of its costs go.
-type costTable struct {
-	kind   tableKind
-	nodes  []int
-	costs  []float64
-	weight float64
-}
-
-type tableKind uint8
-
-const (
-	unaryTable  tableKind = iota
-	paidTable             // a fixed or required pair, a factor, or a node's port
-	edgeTable             // an optional pair with ports, which may also cost 0
-	rewardTable           // an optional pair with no ports, whose positive costs are never paid
-)
-
-func (t *costTable) optional() bool { return t.kind == edgeTable || t.kind == rewardTable }
-
-// eachTable visits every term. The table is valid only during the call.
-func (p *Problem) eachTable(visit func(*costTable)) {
-	ends, t := make([]int, 2), new(costTable)
-	yield := func(kind tableKind, nodes []int, costs []float64, weight float64) {
-		t.kind, t.nodes, t.costs, t.weight = kind, nodes, costs, weight
-		visit(t)
-	}
-	for i, costs := range p.Unary {
-		ends[0] = i
-		yield(unaryTable, ends[:1], costs, 1)
+// eachTable visits the costs of every term, with their weight.
+func (p *Problem) eachTable(visit func(costs []float64, weight float64)) {
+	for _, costs := range p.Unary {
+		visit(costs, 1)
 	}
 	for e := range p.Pairs {
-		pair := &p.Pairs[e]
-		ends[0], ends[1] = pair.I, pair.J
-		kind := edgeTable
-		if pair.Fixed || pair.Required {
-			kind = paidTable
-		} else if pair.Ports[0] == DefaultPort {
-			kind = rewardTable
-		}
-		yield(kind, ends, pair.Cost.Table.Cost, pair.Cost.Weight)
+		visit(p.Pairs[e].Cost.Table.Cost, p.Pairs[e].Cost.Weight)
 	}
 	for _, f := range p.Factors {
-		costs := f.Cost
-		if f.Potts != nil {
-			costs = append([]float64{f.Potts.Mixed}, f.Potts.Uniform...)
-		}
-		yield(paidTable, f.Scope, costs, 1)
+		visit(f.costs(), 1)
 	}
 	for _, port := range p.Ports {
-		costs := slices.Concat(port.Cost...)
-		for i := 0; i < len(p.Unary) && len(costs)+len(port.NodeCost) > 0; i++ {
-			ends[0] = i
+		shared := slices.Concat(port.Cost...)
+		for i := 0; i < len(p.Unary) && port.HasCosts(); i++ {
 			if len(port.NodeCost) > 0 {
-				costs = port.NodeCost[i].Cost
+				shared = port.NodeCost[i].Cost
 			}
-			yield(paidTable, ends[:1], costs, port.FiniteWeight(i))
+			visit(shared, port.FiniteWeight(i))
 		}
 	}
+}
+
+// costs returns every cost that the factor may have.
+func (f *Factor) costs() []float64 {
+	if f.Potts != nil {
+		return append([]float64{f.Potts.Mixed}, f.Potts.Uniform...)
+	}
+	return f.Cost
 }
 
 // extent is the least and the greatest finite cost of a table, and the least size of a non-zero one.
@@ -89,22 +59,12 @@ func extentOf(costs []float64) extent {
 	return e
 }
 
-// weighted returns the extent of what the table may add to the energy, from that of its bare costs.
-func (t *costTable) weighted(bare extent) extent {
-	if t.weight == 0 {
-		return extent{smallest: math.Inf(1)}
+// times returns the extent under a weight.
+func (e extent) times(weight float64) extent {
+	if weight < 0 {
+		return extent{weight * e.high, weight * e.low, -weight * e.smallest}
 	}
-	e := extent{t.weight * bare.low, t.weight * bare.high, math.Abs(t.weight) * bare.smallest}
-	if t.weight < 0 {
-		e.low, e.high = e.high, e.low
-	}
-	if t.optional() && e.low > 0 {
-		e.low = 0
-	}
-	if t.kind == rewardTable || t.kind == edgeTable && e.high < 0 {
-		e.high = 0
-	}
-	return e
+	return extent{weight * e.low, weight * e.high, weight * e.smallest}
 }
 
 // margin returns how far the second least distinct cost lies above the least, or 0 if there is none.

@@ -83,6 +83,7 @@ func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
 		}
 		in.list = append(in.list, found)
 	}
+	prepareHeap(in.size())
 	return in, nil
 }
 

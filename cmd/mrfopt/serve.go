@@ -128,6 +128,7 @@ func (c *call) solveBatch() error {
 		return err
 	}
 	options := batch.Options{Settings: c.options.settings, Jobs: c.options.jobs, FromPrevious: c.options.fromPrevious}
+	options.Settings.Validated = true // by the readers
 	stream := wire.NewStream(c.cmd.OutOrStdout())
 	defer stream.Close()
 	options.Finished = func(position int, r *mrf.Result) { stream.Add(position, idJSON(r.ID, r.NumericID), r) }

@@ -111,6 +111,7 @@ func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	report := newReport(cmd, in, line)
+	settings.Validated = true // by the readers
 	options := batch.Options{Settings: settings, Jobs: f.jobs, FromPrevious: f.fromPrevious, Observe: func(o *batch.Outcome) {
 		report.observe(o)
 		f.solution.labels = o.Result.Labels

@@ -29,6 +29,9 @@ func (in *inputs) readUAI(r io.Reader, path string) batch.Source {
 		if err == nil && in.evidenceOf(path) != "" {
 			err = in.observe(p, in.evidenceOf(path), digest)
 		}
+		if err == nil { // as the other readers do
+			err = p.Validate()
+		}
 		if err != nil {
 			yield(nil, &files.ProblemError{ID: filepath.Base(path), Err: err})
 			return

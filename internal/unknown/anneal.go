@@ -47,7 +47,7 @@ func (s *subproblem) newDual(ctx context.Context) {
 	s.dual, s.matched, s.inactive = star.NewDual(s.model, s.workers), star.Solution{}, nil
 	s.measureCosts()
 	s.width = s.contrast
-	if s.prices != nil && warm {
+	if s.prices != nil {
 		s.dual.SetPrices(s.prices)
 		return
 	}

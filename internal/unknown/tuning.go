@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"mrfopt/internal/engine"
-	"mrfopt/internal/tune"
 )
 
 // The engines, by their names in the log, with what their work counts.
@@ -263,5 +262,3 @@ var (
 	// regionTreeNodes has the nodes of a region's tree for a brief and for a moderate effort.
 	regionTreeNodes = [...]int{3, 30}
 )
-
-var warm = tune.Value("warm", true)

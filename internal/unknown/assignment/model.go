@@ -1,6 +1,8 @@
 package assignment
 
 import (
+	"slices"
+
 	"mrfopt/internal/unknown/bipartite"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
@@ -128,8 +130,31 @@ func (m *model) markInexact(nodes ...int) {
 // addNodes gives each node its degree costs and its bypass.
 func (m *model) addNodes(meter *work.Meter) {
 	const workPerNode = 100
+	var g, h []float64
+	var bypass float64
 	for i := int32(0); int(i) < len(m.problem.Unary) && meter.Spend(workPerNode); i++ {
-		bypass := m.load(i, m.domainOf(i)).relax(m.graph.DegreeCosts(2*i), m.graph.DegreeCosts(2*i+1))
+		lastG, lastH := g, h
+		g, h = m.graph.DegreeCosts(2*i), m.graph.DegreeCosts(2*i+1)
+		if len(g) == len(lastG) && len(h) == len(lastH) && m.costsRepeat(int(i)) {
+			copy(g, lastG)
+			copy(h, lastH)
+		} else {
+			bypass = m.load(i, m.domainOf(i)).relax(g, h)
+		}
 		m.graph.AddEdge(2*i, 2*i+1, m.bypass(i).Edge, bypass)
 	}
+}
+
+// costsRepeat reports whether node i plainly has the costs of the one before, as most detections of a video have.
+func (m *model) costsRepeat(i int) bool {
+	if !m.sides.covering || m.required != nil || m.links.terms != nil {
+		return false
+	}
+	for k := range m.problem.Ports {
+		port := &m.problem.Ports[k]
+		if len(port.NodeCost) > 0 || len(port.Weight) > 0 && port.Weight[i] != port.Weight[i-1] {
+			return false
+		}
+	}
+	return slices.Equal(m.problem.Unary[i], m.problem.Unary[i-1])
 }

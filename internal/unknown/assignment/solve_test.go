@@ -84,12 +84,12 @@ func TestMarginsAmongOtherTreesEqualSolves(t *testing.T) {
 		for e := range p.Pairs {
 			imposed := *p
 			imposed.Pairs = slices.Clone(p.Pairs)
-			if !slices.Contains(o.Solution.Pairs, e) {
-				imposed.Pairs[e].Required = true
-			} else if !p.Pairs[e].Required {
-				imposed.Pairs = slices.Delete(imposed.Pairs, e, e+1)
-			} else {
+			if p.Pairs[e].Required {
 				continue
+			}
+			imposed.Pairs[e].Required = true
+			if slices.Contains(o.Solution.Pairs, e) {
+				imposed.Pairs = slices.Delete(imposed.Pairs, e, e+1)
 			}
 			other, table := Solve(t.Context(), &imposed), o.Margins(o.Solution, []int{e}, true)
 			if got := o.Bound + table.Lower[table.Labels()]; other.Open == nil && !near(got, other.Bound) {

@@ -11,7 +11,6 @@ package bipartite
 
 import (
 	"math"
-	"slices"
 
 	"mrfopt/internal/pages"
 )
@@ -94,8 +93,11 @@ func (g *Graph) reduced(v int32, arc Arc) float64 {
 }
 
 // find returns the place of an edge among the arcs of one of its ends.
-func (g *Graph) find(v, edge int32) int32 {
-	return int32(slices.IndexFunc(g.Arcs(v), func(arc Arc) bool { return arc.Edge == edge }))
+func find(arcs []Arc, edge int32) (place int32) {
+	for arcs[place].Edge != edge {
+		place++
+	}
+	return place
 }
 
 // Flip chooses an edge of vertex v if it is not chosen, and drops it if it is.
@@ -105,8 +107,8 @@ func (g *Graph) Flip(v, edge int32) {
 
 // flipArc moves one end of an edge into or out of its vertex's chosen arcs, and returns the other end.
 func (g *Graph) flipArc(v, edge int32) int32 {
-	arcs, own, place := g.Arcs(v), &g.vertices[v], g.find(v, edge)
-	border := own.degree
+	arcs, own := g.Arcs(v), &g.vertices[v]
+	place, border := find(arcs, edge), own.degree
 	if place < border {
 		border--
 		own.degree--

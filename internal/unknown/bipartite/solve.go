@@ -10,7 +10,7 @@ import (
 
 // Solve gives every vertex its quota, unless the meter stops. It reports false if that is proved to be impossible.
 func (g *Graph) Solve(meter *work.Meter) (possible bool) {
-	if !g.reduce(1) || !g.reduce(0) {
+	if !g.reduceColumns() || !g.reduceRows() {
 		return false
 	}
 	for side := range int32(2) {
@@ -26,30 +26,53 @@ func (g *Graph) Solve(meter *work.Meter) (possible bool) {
 	return true
 }
 
-// reduce prices each vertex of a side so that its best edge has no reduced cost, as in the column and row reduction of
-// Jonker and Volgenant (1987). Prices then start at the scale of the edges, however large the degree costs are.
-// It reports false if a vertex has no degree that is allowed.
-func (g *Graph) reduce(side int32) bool {
-	for v := side; v < g.Vertices(); v += 2 {
-		own, least := &g.vertices[v], inf
+// reduceColumns prices each odd vertex so that its cheapest edge has no reduced cost, as Jonker and Volgenant (1987) do.
+// Prices then start at the scale of the edges, however large the degree costs are. It reports false if a vertex has no
+// degree that is allowed.
+func (g *Graph) reduceColumns() bool {
+	for v := int32(1); v < g.Vertices(); v += 2 {
+		least := inf
 		for _, arc := range g.Arcs(v) {
-			cost := arc.Cost
-			if side == 0 {
-				cost += g.vertices[arc.To].price
-			}
-			if cost < least {
-				least = cost
-			}
+			least = min(least, arc.Cost)
 		}
-		if least < inf {
-			own.price = -least
-		}
-		own.quota, least = g.bestQuota(v)
-		if least == inf {
+		if !g.setPrice(v, -least) {
 			return false
 		}
 	}
 	return true
+}
+
+// reduceRows is reduceColumns for the even vertices. Each takes its best edge at once, if both ends want one.
+func (g *Graph) reduceRows() bool {
+	for v := int32(0); v < g.Vertices(); v += 2 {
+		arcs, best, least := g.Arcs(v), 0, inf
+		for k, arc := range arcs {
+			if cost := arc.Cost + g.vertices[arc.To].price; cost < least {
+				best, least = k, cost
+			}
+		}
+		if !g.setPrice(v, -least) {
+			return false
+		}
+		if least == inf || g.vertices[v].quota == 0 {
+			continue
+		}
+		if arc := arcs[best]; g.vertices[arc.To].degree < g.vertices[arc.To].quota {
+			arcs[0], arcs[best], g.vertices[v].degree = arc, arcs[0], 1
+			g.flipArc(arc.To, arc.Edge)
+		}
+	}
+	return true
+}
+
+// setPrice gives a vertex a price, unless that is −Inf, and its best quota. It reports false if it has none.
+func (g *Graph) setPrice(v int32, price float64) bool {
+	if price > -inf {
+		g.vertices[v].price = price
+	}
+	quota, least := g.bestQuota(v)
+	g.vertices[v].quota = quota
+	return least < inf
 }
 
 // RaisePrices moves the prices of a solved graph to an extreme of those that are optimal: up on one side, and down on

@@ -72,7 +72,7 @@ func (g *Graph) Changed(since Mark, visit func(v int32)) {
 func (g *Graph) Flipped(since Mark, visit func(v int32)) {
 	for _, end := range g.trial.flips[since.flips:] {
 		visit(end.Vertex)
-		visit(g.Arcs(end.Vertex)[g.find(end.Vertex, end.Edge)].To)
+		visit(g.arc(end).To)
 	}
 }
 
@@ -98,7 +98,7 @@ func (g *Graph) Undo(to Mark) {
 
 // SetCost changes the cost of an edge, and returns the old one. Repair must follow.
 func (g *Graph) SetCost(end End, cost float64) (old float64) {
-	place := g.find(end.Vertex, end.Edge)
+	place := find(g.Arcs(end.Vertex), end.Edge)
 	arc := &g.Arcs(end.Vertex)[place]
 	g.save(end.Vertex)
 	g.save(arc.To)
@@ -115,9 +115,14 @@ func (g *Graph) SetCost(end End, cost float64) (old float64) {
 }
 
 func (g *Graph) writeCost(end End, cost float64) {
-	arc := &g.Arcs(end.Vertex)[g.find(end.Vertex, end.Edge)]
+	arc := g.arc(end)
 	arc.Cost = cost
-	g.Arcs(arc.To)[g.find(arc.To, end.Edge)].Cost = cost
+	g.arc(End{arc.To, end.Edge}).Cost = cost
+}
+
+func (g *Graph) arc(end End) *Arc {
+	arcs := g.Arcs(end.Vertex)
+	return &arcs[find(arcs, end.Edge)]
 }
 
 // SetDegreeCosts changes φ_v. Repair must follow.
