@@ -13,7 +13,7 @@ import (
 // layers lists the top folders from the lowest up. A file may import its own layer and those before it.
 var layers = [][]string{
 	{"cgo", "mrf"}, {"backend"}, {"formulation", "export"}, {"infer"}, {"learn", "bench", "picture"}, {""}, {"batch"},
-	{"cmd", "examples", "scripts"},
+	{"cli"}, {"cmd", "examples", "scripts"},
 }
 
 func layerOf(folder string) int {

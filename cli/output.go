@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/internal/files"
+)
+
+// toFile reports whether the value of --output names a file.
+func toFile(path string) bool { return path != "" && path != standardStream }
+
+// standardOutput returns standard output, on which an interrupted command does not block for ever.
+func standardOutput(cmd *cobra.Command) io.Writer {
+	return files.Writer(cmd.Context(), cmd.OutOrStdout())
+}
+
+// writeOutput gives write the file at path, or else standard output. An interrupted command replaces no earlier file.
+func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	if toFile(path) {
+		return files.Write(cmd.Context(), path, write)
+	}
+	return files.Fill(cmd.Context(), standardOutput(cmd), write)
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mrfopt/learn/predictor"
+)
+
+// mostFolds limits --folds and --repeats.
+const mostFolds = 1000
+
+// validation returns that of --folds, which divides the training frames of the comparison.
+func (f *trainFlags) validation() predictor.Validation {
+	c := f.comparison
+	return predictor.Validation{Set: c.Set, Frames: c.Train, Recipe: c.Recipe, Folds: f.folds, Repeats: f.repeats, Compare: f.compare, Methods: c.Methods}
+}
+
+// crossValidate prints the scores of --folds.
+func (f *trainFlags) crossValidate(cmd *cobra.Command) error {
+	line, validation := newProgressLine(cmd.ErrOrStderr()), f.validation()
+	validation.Recipe.Begin = line.show
+	summaries, err := validation.Run(cmd.Context())
+	line.clear()
+	if err != nil {
+		return err
+	}
+	return writeRows(cmd, f.asJSON, summaries, printSummaries)
+}
+
+// writeRows writes a line of JSON for each row, or else their table.
+func writeRows[Row any](cmd *cobra.Command, asJSON bool, rows []Row, table func(io.Writer, []Row) error) error {
+	return writeOutput(cmd, "", func(w io.Writer) (err error) {
+		if !asJSON {
+			return table(w, rows)
+		}
+		for _, row := range rows {
+			err = cmp.Or(err, json.NewEncoder(w).Encode(row))
+		}
+		return err
+	})
+}
+
+func printSummaries(w io.Writer, summaries []predictor.Summary) error {
+	heads := cells("accuracy", "F1", "F1 difference", "scene F1", "edge F1", "group F1", "tolerant group F1")
+	table := make([][]*predictor.Spread, len(summaries))
+	for k, s := range summaries {
+		table[k] = []*predictor.Spread{s.Accuracy, s.F1, s.F1Difference, s.SceneF1, s.EdgeF1, s.GroupF1, s.TolerantGroupF1}
+	}
+	// scores leaves out the columns that no row has.
+	scores := func(cell func(column int) string) (texts []string) {
+		for column := range heads {
+			if slices.ContainsFunc(table, func(row []*predictor.Spread) bool { return row[column] != nil }) {
+				texts = append(texts, cell(column))
+			}
+		}
+		return texts
+	}
+	s := newSheetWriter(w)
+	fmt.Fprintf(s, "mean ± standard deviation over %d folds, in percent\n\n", len(summaries[0].Folds))
+	s.row(cells(""), scores(func(column int) string { return heads[column] }), cells("strength"))
+	for k, summary := range summaries {
+		s.row(cells(summary.Name), scores(func(column int) string { return spreadText(table[k][column]) }), cells(strengthsText(summary.Folds)))
+	}
+	for _, summary := range summaries {
+		for k, row := range summary.Folds {
+			if row.Error != "" {
+				s.row(cells(fmt.Sprintf("%s failed in fold %d: %s", row.Name, k+1, row.Error)))
+			}
+		}
+	}
+	return s.Flush()
+}
+
+func spreadText(s *predictor.Spread) string {
+	if s == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.1f ± %.1f", 100*s.Mean, 100*s.Deviation)
+}
+
+// strengthsText gives the range of the strengths that the folds were trained with.
+func strengthsText(folds []predictor.Row) string {
+	var strengths []float64
+	for _, row := range folds {
+		if row.Report != nil && row.Strength > 0 {
+			strengths = append(strengths, row.Strength)
+		}
+	}
+	switch {
+	case len(strengths) == 0:
+		return ""
+	case slices.Min(strengths) == slices.Max(strengths):
+		return fmt.Sprintf("%.4g", strengths[0])
+	}
+	return fmt.Sprintf("%.4g to %.4g", slices.Min(strengths), slices.Max(strengths))
+}
