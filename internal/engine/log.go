@@ -1,4 +1,3 @@
-// Package engine keeps account of a solver's engines: what each one spent, and what it achieved.
 package engine
 
 import (
