@@ -7,7 +7,7 @@ solvers:
 	scripts/install-solvers.sh
 
 test: solvers
-	go test ./...
+	go test $(TESTFLAGS) ./...
 
 test-docs: solvers
 	scripts/test-docs.sh

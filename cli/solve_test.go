@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mrfopt/infer"
+	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )
 
@@ -105,10 +106,7 @@ func TestTimeLimitSpellings(t *testing.T) {
 
 // TestReferenceSets has an independent program score the results, if the reference data lies beside the checkout.
 func TestReferenceSets(t *testing.T) {
-	const shared = "../../shared/"
-	if _, err := os.Stat(shared + "tools/check"); err != nil {
-		t.Skip("no reference data")
-	}
+	shared := mrftest.Shared(t, "") + "/"
 	for set, c := range map[string]struct{ timeLimit, column string }{
 		"cad-frames": {"60s", "optimum"}, "students-frames": {"60s", "optimum"}, "synthetic": {"0.3s", ""},
 	} {

@@ -17,6 +17,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"mrfopt/internal/mrftest"
 	"mrfopt/learn/predictor"
 )
 
@@ -381,10 +382,7 @@ func TestTrainUsage(t *testing.T) {
 
 // TestPublicData runs when the data sets lie beside the project.
 func TestPublicData(t *testing.T) {
-	const folder = "../../shared/data/"
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip(err)
-	}
+	folder := mrftest.Shared(t, "data") + "/"
 	model := filepath.Join(t.TempDir(), "model.json")
 	execute(t, exitOK, "", "train", folder+"ocr/train_struct.txt.gz", "--graph", "chain", "-o", model)
 	if got := evaluate(t, model, folder+"ocr/test_struct.txt.gz").Accuracy; got < 0.84 {

@@ -47,11 +47,7 @@ func (r reader) find(t *testing.T) string {
 	if err != nil {
 		path, err = exec.LookPath(filepath.Join(filepath.Dir(info.Path), "..", "bin", r.program))
 	}
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	mrftest.Require(t, err)
 	return path
 }
 

@@ -9,15 +9,16 @@ import (
 	"testing"
 
 	"mrfopt/infer"
+	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )
 
 // TestExactProvesReferenceModels runs when the UAI models and their optima lie beside the project.
 func TestExactProvesReferenceModels(t *testing.T) {
-	const folder = "../../shared/data/uai"
+	folder := mrftest.Shared(t, "data/uai")
 	table, err := os.ReadFile(filepath.Join(folder, "expected.tsv"))
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	t.Parallel()
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {

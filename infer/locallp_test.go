@@ -11,21 +11,20 @@ import (
 
 	"mrfopt"
 	"mrfopt/infer"
+	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 	"mrfopt/mrf/uai"
 )
 
 // TestLocalLPOfReferenceModels runs when the UAI models and their LP values lie beside the project.
 func TestLocalLPOfReferenceModels(t *testing.T) {
-	const folder, largest = "../../shared/data/uai", 1 << 20
+	folder, largest := mrftest.Shared(t, "data/uai"), mrftest.Size[int64](1<<16, 1<<20)
 	table, err := os.ReadFile(filepath.Join(folder, "expected.tsv"))
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	lp := infer.Settings{Method: infer.LPLocal, Candidates: mrfopt.Backends()}
-	if err := lp.Check(); err != nil {
-		t.Skip(err)
-	}
+	mrftest.Require(t, lp.Check())
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		fields := strings.Fields(line)
 		path := filepath.Join(folder, fields[0])

@@ -120,9 +120,9 @@ func TestMILPOnKnownFaults(t *testing.T) {
 		for _, name := range []string{
 			"lpsolve-false-optimal", "lpsolve-gap", "milp-unused-reward", "milp-false-optimal-inf", "milp-false-optimal-1e9", "milp-stuck",
 		} {
-			file, err := os.Open("../../shared/faults/" + name + ".json")
+			file, err := os.Open(mrftest.Shared(t, "faults/"+name+".json"))
 			if err != nil {
-				t.Skip(err)
+				t.Fatal(err)
 			}
 			p, err := mrfjson.NewReader(file, name).Next()
 			if err != nil || file.Close() != nil {

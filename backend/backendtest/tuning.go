@@ -26,7 +26,7 @@ func Tuned(tb testing.TB, b backend.Tunable, options ...string) backend.Backend 
 func testTuning(t *testing.T, b backend.Backend) {
 	tunable, ok := b.(backend.Tunable)
 	if !ok {
-		t.Skip("the backend takes no options")
+		return
 	}
 	_, err := tunable.Tune(backend.Tuning{Options: map[string]string{"no_such_option": "1"}})
 	if !errors.Is(err, backend.ErrOption) || !strings.Contains(err.Error(), "no_such_option") {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/npz"
@@ -32,9 +33,7 @@ var importNumPy = sync.OnceValue(func() error { return exec.Command("python3", "
 // python runs a script of testdata in a folder, with real NumPy.
 func python(t *testing.T, folder, script string, args ...string) string {
 	t.Helper()
-	if os.Getenv("CI") != "true" && importNumPy() != nil {
-		t.Skip("python3 with NumPy is not installed")
-	}
+	mrftest.Require(t, importNumPy())
 	cmd := exec.Command("python3", append([]string{must(filepath.Abs("testdata/" + script))}, args...)...)
 	cmd.Dir = folder
 	output, err := cmd.CombinedOutput()
