@@ -276,7 +276,8 @@ func (r *ranking) fill(result *mrf.Result) {
 		result.Alternatives = append(result.Alternatives, mrf.Alternative{Labels: s.result.Labels, Edges: s.result.Edges, Energy: s.result.Energy})
 	}
 	if best := all[0]; best.parent != nil {
-		result.Labels, result.Edges, result.Energy = best.result.Labels, best.result.Edges, best.result.Energy
+		r.original.SetAnswer(result, best.last.answer)
+		result.Energy = best.result.Energy
 		result.LowerBound = min(result.LowerBound, result.Energy)
 		result.Gap = min(result.Gap, r.original.Gap(result.Energy, result.LowerBound))
 	}

@@ -127,10 +127,7 @@ func (j *job) fillAnswer(result *mrf.Result, solution mrf.Solution, energy, boun
 	}
 	j.answer = solution
 	result.Gap = j.conditioned.Gap(energy, bound)
-	result.Labels, result.Edges = append([]int{}, solution.Labels...), make([][2]int, len(solution.Pairs))
-	for k, e := range solution.Pairs {
-		result.Edges[k] = [2]int{j.original.Pairs[e].I, j.original.Pairs[e].J}
-	}
+	j.original.SetAnswer(result, solution)
 	return nil
 }
 

@@ -43,6 +43,18 @@ func (p *Problem) SolutionOf(result Result) (Solution, error) {
 	return solution, nil
 }
 
+// SetAnswer is the reverse of SolutionOf: it sets the labels, the edges and the chosen pairs of a result to those of s.
+func (p *Problem) SetAnswer(result *Result, s Solution) {
+	result.Labels, result.Chosen = append([]int{}, s.Labels...), append([]int{}, s.Pairs...)
+	result.Edges = make([][2]int, len(s.Pairs))
+	for k, e := range s.Pairs {
+		result.Edges[k] = [2]int{p.Pairs[e].I, p.Pairs[e].J}
+		if len(p.PairRows) == len(p.Pairs) {
+			result.Chosen[k] = p.PairRows[e]
+		}
+	}
+}
+
 // Energy returns the total cost of s, which is +Inf if s uses anything forbidden. The sum is exact until it is
 // rounded at the end. It is an error for s to pass a MaxDegree, to leave out a required pair, or to name a label or an
 // optional pair that p lacks. The problem must be valid.

@@ -34,6 +34,9 @@ type Problem struct {
 	Ports []Port
 	// Pairs lists the candidate edges and the fixed ones. Two nodes share at most one pair.
 	Pairs []Pair
+	// PairRows has each pair's row in the array that it was read from, if padding lay between them. It is ignored unless
+	// it has an entry for each pair.
+	PairRows []int
 	// Factors are fixed terms over any number of nodes.
 	Factors []Factor
 	// Positions (x, y), their Depths (z) and Boxes (left, top, width, height) are empty or have an entry for each node.

@@ -38,12 +38,14 @@ type Result struct {
 	NumericID bool
 	Status    Status
 	Stop      Stop
-	// Labels and Edges are nil unless the status is Optimal or Feasible.
+	// Labels, Edges and Chosen are nil unless the status is Optimal or Feasible.
 	Labels []int
 	// Shape is the problem's: the axes of the image or volume that Labels fills, if it is one.
 	Shape []int
 	// Edges lists the chosen optional pairs as {I, J}, in the problem's order.
 	Edges [][2]int
+	// Chosen has the index in Problem.Pairs of each edge, or its entry of Problem.PairRows. A result from a file may lack it.
+	Chosen []int
 	// Energy is recomputed from the problem. It is +Inf when there is no answer.
 	Energy float64
 	// LowerBound is at most the optimum. It is -Inf when the method gives none, and +Inf for an infeasible problem.

@@ -89,7 +89,7 @@ func (a answers) addBatchAxis(batched bool) (count int, err error) {
 		if name == "edges" && (len(shape) != 3 || shape[0] != count || shape[2] != 2) {
 			return 0, fmt.Errorf("edges: the shape is %s; expected a row (i, j) for each edge", ndarray.ShapeText(given.Shape))
 		}
-		if slices.Contains(scalarNames, name) && !slices.Equal(shape, []int{count}) {
+		if name == "chosen" && (len(shape) != 2 || shape[0] != count) || slices.Contains(scalarNames, name) && !slices.Equal(shape, []int{count}) {
 			return 0, fmt.Errorf("%s: the shape is %s, but labels has %d results", name, ndarray.ShapeText(given.Shape), count)
 		}
 	}
@@ -144,11 +144,15 @@ func (a answers) result(k int) (mrf.Result, error) {
 	}
 	labels, badLabel := a.integers("labels", k)
 	ends, badEnd := a.integers("edges", k)
+	chosen, badPlace := a.integers("chosen", k)
 	if len(ends)%2 == 1 {
 		ends = append(ends, -1)
 	}
 	if len(labels) > 0 || r.Status == mrf.Optimal || r.Status == mrf.Feasible {
 		r.Labels = labels
+	}
+	if len(chosen) > 0 {
+		r.Chosen = chosen
 	}
 	for edge := range slices.Chunk(ends, 2) {
 		r.Edges = append(r.Edges, [2]int(edge))
@@ -158,5 +162,5 @@ func (a answers) result(k int) (mrf.Result, error) {
 		shape[0] = len(labels) / ndarray.Len(shape[1:]) // Rows of padding are gone.
 		r.Shape = shape
 	}
-	return r, cmp.Or(badLabel, badEnd)
+	return r, cmp.Or(badLabel, badEnd, badPlace)
 }

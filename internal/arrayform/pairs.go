@@ -153,6 +153,12 @@ func (d *decoder) listedPairs(ends *ndarray.Array, arrays *pairArrays) error {
 		if arrays.own != nil {
 			table = &tables[e]
 		}
+		if e > len(d.p.Pairs) { // Padding came before.
+			for row := len(d.p.PairRows); row < len(d.p.Pairs); row++ {
+				d.p.PairRows = append(d.p.PairRows, row)
+			}
+			d.p.PairRows = append(d.p.PairRows, e)
+		}
 		d.p.Pairs = d.p.Pairs[:len(d.p.Pairs)+1]
 		pair := &d.p.Pairs[len(d.p.Pairs)-1]
 		if err := arrays.read(pair, int(i), int(j), table, e); err != nil {

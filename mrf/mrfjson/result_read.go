@@ -116,6 +116,9 @@ func (d *resultDecoder) resultMember(key string) (err error) {
 		err = d.word(&r.Backend)
 	case "error":
 		err = d.word(&r.Error)
+	case "chosen":
+		r.Chosen = []int{}
+		err = d.integers("a list of pairs' places", new(int), &r.Chosen)
 	case "shape":
 		err = d.integers("a list of lengths", new(int), &r.Shape)
 	case "lower_bound":

@@ -21,6 +21,10 @@ func AppendResult(text []byte, r *mrf.Result) []byte {
 	} else {
 		e.RawStr(`,"labels":null,"edges":null`)
 	}
+	if r.Chosen != nil {
+		e.key("chosen")
+		e.integers(r.Chosen)
+	}
 	e.optionalList("shape", len(r.Shape), func(axis int) { e.Int(r.Shape[axis]) })
 	number("energy", r.Energy)
 	number("lower_bound", r.LowerBound)

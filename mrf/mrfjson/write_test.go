@@ -54,6 +54,7 @@ func TestResultsReadBack(t *testing.T) {
 			ID: "7", NumericID: true, Status: mrf.Optimal, Stop: mrf.Converged, Labels: []int{0, 1}, Edges: [][2]int{{1, 0}},
 			Energy: -0.2, LowerBound: -0.2, Method: "exact", Backend: "highs", Elapsed: 400 * time.Microsecond,
 		},
+		{Status: mrf.Feasible, Labels: []int{0, 0}, Edges: [][2]int{{0, 1}}, Chosen: []int{3}},
 		{ID: "a\n\"", Status: mrf.Infeasible, Stop: mrf.Converged, Energy: inf, LowerBound: inf, Gap: inf},
 		{Status: mrf.Failed, Stop: mrf.Errored, Energy: inf, LowerBound: -inf, Gap: inf, Error: "why"},
 	}

@@ -56,7 +56,7 @@ func TestWrittenTablesStayShared(t *testing.T) {
 func TestResultsReadBack(t *testing.T) {
 	inf := math.Inf(1)
 	solved := mrf.Result{
-		ID: "a", Status: mrf.Optimal, Stop: mrf.Converged, Labels: []int{2, 0, 1}, Edges: [][2]int{{2, 0}, {0, 1}},
+		ID: "a", Status: mrf.Optimal, Stop: mrf.Converged, Labels: []int{2, 0, 1}, Edges: [][2]int{{2, 0}, {0, 1}}, Chosen: []int{0, 4},
 		Energy: -1.5, LowerBound: -2, Gap: 0.25, Method: "exact", Backend: "none", Elapsed: time.Millisecond,
 	}
 	short := mrf.Result{ID: "b", Status: mrf.Feasible, Labels: []int{1}}

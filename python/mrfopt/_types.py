@@ -1,11 +1,28 @@
-"""Results and exceptions."""
+"""Arguments, results and exceptions."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Literal
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+class _Convertible(Protocol):
+    """An array of NumPy, a tensor, or a column of a table."""
+
+    def __array__(self) -> Any: ...
+
+
+class _Sparse(Protocol):
+    """A sparse matrix of SciPy."""
+
+    def tocsr(self) -> Any: ...
+
+
+Array: TypeAlias = float | Iterable[Any] | _Convertible | _Sparse
+FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @dataclass(slots=True, eq=False)
@@ -19,7 +36,7 @@ class Alternative:
 
 @dataclass(slots=True, eq=False)
 class Result:
-    """The answer to one problem. With no answer, labels and edges are empty, and energy is inf."""
+    """The answer to one problem. With no answer, labels, edges and chosen are empty, and energy is inf."""
 
     id: str | int | float | None
     status: Literal["optimal", "feasible", "infeasible", "unknown", "error"]
@@ -29,6 +46,8 @@ class Result:
     """The label of each node, in the shape of the grid if there is one."""
     edges: NDArray[np.int64]
     """A row (i, j) for each chosen optional pair."""
+    chosen: NDArray[np.int64]
+    """The row of pairs that each edge is, so that pairs[chosen] equals edges."""
     energy: float
     lower_bound: float
     gap: float
@@ -56,6 +75,9 @@ class Result:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values["error"] = self.error or None
         return "Result(" + ", ".join(f"{name}={value!r}" for name, value in values.items() if value is not None) + ")"
+
+
+Answer: TypeAlias = Result | Alternative | Array
 
 
 @dataclass(slots=True)
