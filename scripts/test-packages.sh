@@ -48,16 +48,25 @@ echo "ok    go install"
 # Python gets an empty environment, and so finds neither Go nor an installed HiGHS.
 python=$(command -v python3)
 solve='import mrfopt, sys; print(mrfopt.backends()[1].path, mrfopt.solve_batch(sys.argv[1], method="milp", backend="highs")[1].status)'
+pip=(-m pip install --quiet --root-user-action ignore --no-deps --no-index)
 make --silent -C mrfopt wheel >/dev/null
-env -i "$python" -m pip install --quiet --root-user-action ignore --no-deps --no-index --target 'from wheel' mrfopt/dist/mrfopt-*.whl
-python3 -m pip install --quiet --root-user-action ignore --no-deps --no-index --target 'from source' ./mrfopt/python
-for site in 'from wheel' 'from source'; do
+env -i "$python" "${pip[@]}" --target 'from wheel' mrfopt/dist/mrfopt-*.whl
+python3 -m build --outdir built mrfopt/python >/dev/null 2>build.log || { cat build.log >&2 && false; } # The wheel is built from the source distribution.
+env -i "$python" "${pip[@]}" --target 'from sdist' built/mrfopt-*.whl
+python3 "${pip[@]}" --target 'from source' ./mrfopt/python
+for site in 'from wheel' 'from sdist' 'from source'; do
 	isolated=(env -i "PYTHONPATH=$scratch/$site")
 	expect "/$site/mrfopt/lib/libhighs.* optimal$" "${isolated[@]}" "$python" -P -c "$solve" "$root/examples/frames.jsonl"
 	proves "${isolated[@]}" "$site/bin/mrfopt" solve
-	expect 'MIT' cat "$site/mrfopt/licenses/highs/LICENSE.txt"
+	expect '^License-File: highs/LICENSE.txt$' cat "$site"/mrfopt-*.dist-info/METADATA
+	expect 'MIT' cat "$site"/mrfopt-*.dist-info/licenses/highs/LICENSE.txt
 done
-echo "ok    wheel and pip install"
+python3 -m venv --without-pip --system-site-packages editable
+editable/bin/python "${pip[@]}" --editable mrfopt/python
+echo 'edited = True' >>mrfopt/python/mrfopt/__init__.py
+expect '/mrfopt.editable/lib/libhighs.* optimal$' env -i editable/bin/python -P -c "$solve; mrfopt.edited" "$root/examples/frames.jsonl"
+proves env -i editable/bin/mrfopt solve
+echo "ok    wheel, source distribution, pip install and pip install -e"
 
 mkdir app
 cd app

@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -19,9 +20,10 @@ _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 
 
 def find_program() -> str:
-    """Return the program in the installed package, or for a package used from its source, the one on the path."""
-    bundled = Path(__file__).parent / "bin" / "mrfopt"
-    program = str(bundled) if bundled.exists() else shutil.which("mrfopt")
+    """Return the program in the package, or that of an editable install, or else the one on the path."""
+    folders = [Path(__file__).parent, *(Path(site, "mrfopt.editable") for site in sys.path)]
+    bundled = (str(folder / "bin/mrfopt") for folder in folders if (folder / "bin/mrfopt").exists())
+    program = next(bundled, None) or shutil.which("mrfopt")
     if program is None:
         raise WorkerError("the program mrfopt is neither in this package nor on the path; run pip install ./python in a clone")
     return program
