@@ -65,7 +65,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	run := newTrainingRun(cmd, f)
-	f.recipe.Store = run.store
+	f.recipe.Drive = run.drive
 	f.comparison.Set, f.comparison.Train, f.comparison.Recipe = set, frames, f.recipe
 	f.comparison.Recipe.Settings.Inference = f.compared
 	f.comparison.Test, err = f.testFrames(cmd, set, frames)
@@ -81,11 +81,11 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		if err := f.crossValidate(cmd); err != nil {
 			return run.stopped(err)
 		}
-		run.store.clean()
+		run.remove()
 		return nil
 	}
 	write := func(model func(io.Writer) error) error { return writeOutput(cmd, f.output, model) }
-	if f.checkpoints() {
+	if f.hasModelFile() {
 		// The claim keeps a second run away from the checkpoint too.
 		output, err := files.Claim(cmd.Context(), f.output)
 		if err != nil {
@@ -94,7 +94,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		defer output.Release()
 		write = func(model func(io.Writer) error) error { return output.Write(cmd.Context(), model) }
 	}
-	f.recipe.Drive, f.recipe.Begin = run.drive, run.line.show
+	f.recipe.Begin = run.line.show
 	model, err := predictor.Fit(cmd.Context(), set, frames, f.recipe)
 	run.line.clear()
 	if err != nil {

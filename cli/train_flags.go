@@ -120,7 +120,7 @@ func (f *trainFlags) complete() (err error) {
 		err = fmt.Errorf("unknown loss %q; choose hamming or balanced", f.loss)
 	case s.EdgeLoss == 0:
 		err = errors.New("--edge-loss must be above 0")
-	case f.resume && !f.checkpoints():
+	case f.resume && !f.hasModelFile():
 		err = errors.New("--resume needs -o with a file")
 	}
 	return usage(cmp.Or(err, f.parseStrength(), f.checkScoring(), f.columns.Check(), o.Check(), s.Check()))

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,69 +19,91 @@ import (
 	"mrfopt/learn/predictor"
 )
 
-// checkpointInterval is the least time between checkpoints, and between lines of progress in a log.
-const checkpointInterval = 10 * time.Second
+func (f *trainFlags) hasModelFile() bool { return toFile(f.output) && !files.Special(f.output) }
 
-func (f *trainFlags) checkpoints() bool { return toFile(f.output) && !files.Special(f.output) }
-
-// trainingRun drives a training, showing its progress and keeping a checkpoint if it has a path for one.
+// trainingRun drives the trainings of a command, showing progress and keeping checkpoints.
 type trainingRun struct {
-	cmd        *cobra.Command
-	flags      *trainFlags
-	checkpoint string
-	// training is nil until the checkpoint is this run's to replace.
-	training *learn.Training
-	// store keeps the trainings that serve the scores or the choice of a strength.
-	store   *trainingStore
+	checkpoints
+	cmd   *cobra.Command
+	flags *trainFlags
+	// beside is the checkpoint of the final training, if the model goes to a file.
+	beside  string
 	line    *progressLine
 	began   time.Time
 	history []float64
-	// due is when the next checkpoint is.
-	due time.Time
 }
 
 func newTrainingRun(cmd *cobra.Command, flags *trainFlags) *trainingRun {
 	r := &trainingRun{cmd: cmd, flags: flags, line: newProgressLine(cmd.ErrOrStderr()), began: time.Now()}
-	r.store = newTrainingStore(cmd.Context(), flags.restart)
-	if flags.checkpoints() {
-		r.checkpoint = flags.output + ".checkpoint"
+	r.checkpoints = checkpoints{states: map[string][]byte{}, due: r.began.Add(checkpointInterval)}
+	if flags.hasModelFile() {
+		r.beside = flags.output + ".checkpoint"
 	}
 	return r
 }
 
-func (r *trainingRun) drive(ctx context.Context, t *learn.Training) error {
+// drive is a predictor.Recipe's Drive.
+func (r *trainingRun) drive(ctx context.Context, t *learn.Training, final bool) error {
+	path, err := r.start(ctx, t, final)
+	if err != nil {
+		return err
+	}
+	for !t.Done() {
+		err := t.Epoch(ctx)
+		if err != nil && ctx.Err() == nil && len(t.History()) == 0 {
+			return err // A checkpoint would only stand in the way of the corrected command.
+		}
+		if err != nil {
+			return errors.Join(err, r.keep(path, t))
+		}
+		if final {
+			r.history = t.History()
+			r.line.show(r.state())
+		}
+		if time.Now().Before(r.due) {
+			continue
+		}
+		if final && !r.line.visible() {
+			r.cmd.PrintErrln("mrfopt:", r.state())
+		}
+		if err := cmp.Or(r.keep(path, t), r.write()); err != nil {
+			r.line.clear()
+			r.cmd.PrintErrln("mrfopt: going on without a checkpoint:", err)
+		}
+	}
+	return r.keep(path, t)
+}
+
+// start returns the path of a training's checkpoint, and continues from that if it exists.
+func (r *trainingRun) start(ctx context.Context, t *learn.Training, final bool) (string, error) {
+	asked := r.flags.recipe.Settings.Epochs
+	if !final {
+		path := cachePath(t, asked)
+		if !r.flags.restart {
+			_ = files.Read(ctx, path, t.Restore) // With none that fits, it starts afresh.
+		}
+		return path, nil
+	}
 	r.line.clear()
 	if t.Model().Labels < 2 {
 		r.cmd.PrintErrln("mrfopt: learning only the graph, since the rows have no labels that differ; --label names their column")
 	}
-	if err := r.restore(t); err != nil {
-		return err
+	file, err := os.ReadFile(r.beside)
+	if r.flags.restart || errors.Is(err, fs.ErrNotExist) {
+		return r.beside, nil
 	}
-	// The first checkpoint shows at once whether the folder can be written.
-	if err := r.save(t); err != nil {
-		return err
+	if err == nil {
+		err = t.Restore(bytes.NewReader(file))
 	}
-	r.training = t
-	for r.history = t.History(); !t.Done(); {
-		if err := t.Epoch(ctx); err != nil {
-			return err
-		}
-		r.history = t.History()
-		r.line.show(r.state())
-		if time.Now().Before(r.due) {
-			continue
-		}
-		if !r.line.visible() {
-			r.cmd.PrintErrln("mrfopt:", r.state())
-		}
-		if err := r.save(t); err != nil {
-			return err
-		}
+	r.history = t.History()
+	if asked > 0 && len(r.history) > asked && !r.flags.resume {
+		err = fmt.Errorf("the checkpoint is at epoch %d, past --epochs %d; to take it as it is, add --resume", len(r.history), asked)
 	}
-	if r.flags.scores() {
-		return r.save(t)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w; to discard it and start over, add --restart", r.beside, files.Cause(err))
 	}
-	return nil
+	r.cmd.PrintErrf("mrfopt: resuming after epoch %d\n", len(r.history))
+	return r.beside, nil
 }
 
 func (r *trainingRun) state() string {
@@ -87,70 +111,22 @@ func (r *trainingRun) state() string {
 	return fmt.Sprintf("epoch %d, objective %.6g, %s", epochs, r.history[epochs-1], timeText(time.Since(r.began)))
 }
 
-// save writes a checkpoint, and puts off the next so that those of a large model take a small part of the time.
-func (r *trainingRun) save(t *learn.Training) (err error) {
-	began := time.Now()
-	if r.checkpoint != "" {
-		err = files.Write(context.WithoutCancel(r.cmd.Context()), r.checkpoint, t.Save)
-	}
-	r.due = time.Now().Add(max(checkpointInterval, 20*time.Since(began)))
-	return err
-}
-
-// restore continues from the checkpoint, if there is one.
-func (r *trainingRun) restore(t *learn.Training) error {
-	if r.checkpoint == "" || r.flags.restart {
-		return nil
-	}
-	content, err := os.ReadFile(r.checkpoint)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil {
-		err = t.Restore(bytes.NewReader(content))
-	}
-	done, asked := len(t.History()), r.flags.recipe.Settings.Epochs
-	if asked > 0 && done > asked && !r.flags.resume {
-		err = fmt.Errorf("the checkpoint is at epoch %d, past --epochs %d; to take it as it is, add --resume", done, asked)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w; to discard it and start over, add --restart", r.checkpoint, files.Cause(err))
-	}
-	r.cmd.PrintErrf("mrfopt: resuming after epoch %d\n", done)
-	return nil
-}
-
-// stopped keeps the work of a run that ends before its output is written. A run that failed in its first epoch has none,
-// and its checkpoint would only stand in the way of the corrected command.
+// stopped keeps the work of a run that ends before its output is written.
 func (r *trainingRun) stopped(cause error) error {
-	interrupted := errors.Is(cause, context.Canceled)
-	var kept []string
-	var err error
-	switch {
-	case r.checkpoint == "" || r.training == nil:
-	case !interrupted && len(r.history) == 0:
-		err = os.Remove(r.checkpoint)
-	default:
-		kept, err = append(kept, r.checkpoint), r.save(r.training)
-	}
-	if r.store.count() > 0 {
-		kept, err = append(kept, fmt.Sprintf("the finished trainings (%d)", r.store.count())), errors.Join(err, r.store.flush())
-	}
-	switch {
-	case err != nil:
+	err := r.write()
+	if err != nil || !errors.Is(cause, context.Canceled) || len(r.states) == 0 {
 		return errors.Join(cause, err)
-	case !interrupted || kept == nil:
-		return cause
 	}
-	return exitError{exitInterrupted, fmt.Errorf("interrupted; the same command continues from %s", strings.Join(kept, " and "))}
+	kept := fmt.Sprintf("the checkpoints of its %d trainings", len(r.states))
+	if len(r.states) == 1 {
+		kept = slices.Collect(maps.Keys(r.states))[0]
+	}
+	return exitError{exitInterrupted, fmt.Errorf("interrupted; the same command continues from %s", kept)}
 }
 
 // finish is called once the model is safely written.
 func (r *trainingRun) finish(model *predictor.Predictor, frames int) {
-	r.store.clean()
-	if r.checkpoint != "" {
-		_ = os.Remove(r.checkpoint) // one that is left does no harm
-	}
+	r.remove()
 	r.cmd.PrintErrf("mrfopt: trained %d weights on %d frames, with graph %s and strength %g: %s\n",
 		len(model.Model.Weights), frames, model.Encoder.Graph, model.Strength, r.state())
 	if len(model.Encoder.Forbidden) > 0 {

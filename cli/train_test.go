@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
+	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -13,9 +17,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/cespare/xxhash/v2"
 
 	"mrfopt/internal/mrftest"
 	"mrfopt/learn/predictor"
@@ -128,33 +133,47 @@ func TestInterruptedFoldsContinue(t *testing.T) {
 	table, path := generatePeople(t, "8")
 	t.Setenv("HOME", path("home"))
 	t.Setenv("XDG_CACHE_HOME", "")
-	folder, _ := storeFolder()
+	folder, _ := cacheFolder()
 	args := trainArgs(table, "--folds", "2", "--strength", "7", "--epochs", "3", "-o", path("model.json"))
 	whole := execute(t, exitOK, "", args...).stdout
 
-	// interrupt stops a run after its folds, and spoils their weights, which shows whether the next run uses them.
-	interrupt := func() {
+	// interrupt stops a run after its folds, and returns their checkpoints.
+	interrupt := func() []string {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var stderr strings.Builder
 		run(ctx, args, io.MultiReader(), watcher{"over 2 folds", cancel}, &stderr)
-		wantText(t, stderr.String(), "continues from", "the finished trainings (2)")
-		entries, _ := os.ReadDir(folder)
-		store := newTrainingStore(t.Context(), false)
-		for _, entry := range entries {
-			store.Save(entry.Name(), make([]float64, len(store.Load(entry.Name()))))
-		}
-		if err := store.flush(); err != nil {
-			t.Fatal(err)
-		}
+		wantText(t, stderr.String(), "continues from the checkpoints of its 3 trainings")
+		cached, _ := filepath.Glob(filepath.Join(folder, "*"))
+		return cached
 	}
 	for _, more := range [][]string{nil, {"--restart"}} {
-		interrupt()
+		cached := interrupt()
+		if len(cached) != 2 {
+			t.Fatalf("the cache has %v", cached)
+		}
+		spoilWeights(t, cached[0])
 		reused := execute(t, exitOK, "", append(args, more...)...).stdout != whole
 		if left, _ := os.ReadDir(folder); reused != (more == nil) || len(left) > 0 {
 			t.Errorf("with %v, the trainings were reused: %v, and %v is left", more, reused, left)
 		}
 	}
+}
+
+// spoilWeights clears the model in a checkpoint, which shows whether a later run uses it.
+func spoilWeights(t *testing.T, path string) {
+	var state struct {
+		Fingerprint               uint64
+		Weights, Average, History []float64
+		Samples                   []struct{ Multipliers []float64 }
+	}
+	var spoilt bytes.Buffer
+	err := gob.NewDecoder(strings.NewReader(readFile(t, path))).Decode(&state)
+	clear(state.Average)
+	if err := errors.Join(err, gob.NewEncoder(&spoilt).Encode(state)); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, path, string(binary.BigEndian.AppendUint64(spoilt.Bytes(), xxhash.Sum64(spoilt.Bytes()))))
 }
 
 func TestPredictedGroupsAreCliques(t *testing.T) {
@@ -219,25 +238,6 @@ func (w watcher) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// interruptTraining runs the command until its checkpoint has existed for the given time.
-func interruptTraining(t *testing.T, checkpoint string, wait time.Duration, args ...string) {
-	t.Helper()
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	go func() {
-		for ctx.Err() == nil {
-			if _, err := os.Stat(checkpoint); err == nil {
-				time.AfterFunc(wait, cancel)
-				return
-			}
-			time.Sleep(time.Millisecond)
-		}
-	}()
-	if got := executeIn(ctx, io.MultiReader(), args...); got.code != exitInterrupted || !strings.Contains(got.stderr, "same command continues") {
-		t.Fatalf("got %+v", got)
-	}
-}
-
 func TestTrainingResumes(t *testing.T) {
 	table, path := generatePeople(t, "8")
 	args := func(name, epochs string, more ...string) []string {
@@ -247,7 +247,10 @@ func TestTrainingResumes(t *testing.T) {
 	checkpoint := path("cut.json.checkpoint")
 	execute(t, exitOK, "", args("cut.json", "1")...)
 	earlier := readFile(t, path("cut.json"))
-	interruptTraining(t, checkpoint, 200*time.Millisecond, args("cut.json", endless)...)
+	got := executeIn(mrftest.CancelAfter(t, 300), io.MultiReader(), args("cut.json", endless)...) // some epochs in
+	if got.code != exitInterrupted || !strings.Contains(got.stderr, "same command continues from "+checkpoint) {
+		t.Fatalf("got %+v", got)
+	}
 	saved := readFile(t, checkpoint)
 
 	wantText(t, execute(t, exitFailed, "", args("cut.json", endless, "--strength", "1")...).stderr, "other data or settings", "--restart")

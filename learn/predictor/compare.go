@@ -89,6 +89,7 @@ func (c Comparison) score(ctx context.Context, p *Predictor, method infer.Method
 func (c Comparison) fit(ctx context.Context, set *data.Set, options features.Options) (*Predictor, error) {
 	recipe, inference := c.Recipe, c.Recipe.Settings.Inference
 	recipe.Options, recipe.Settings.Inference = options, inference.WithOptionsOf(inference.Method, infer.DD)
+	recipe.auxiliary = true
 	return Fit(ctx, set, c.Train, recipe)
 }
 

@@ -36,18 +36,11 @@ type Recipe struct {
 	ChooseStrength bool
 	// Begin, if not nil, is told of each training that serves that choice or a Validation.
 	Begin func(work string)
-	// Drive, if not nil, runs the epochs in place of a plain loop, to show progress or keep checkpoints.
-	Drive func(context.Context, *learn.Training) error
-	// Store, if not nil, keeps the trainings that have no Drive: those of a Validation, of a Comparison and of the choice
-	// of a strength. A run that was stopped then need not repeat them.
-	Store Store
-}
+	// Drive, if not nil, runs the epochs of each training, to show progress or keep checkpoints. A training is final
+	// unless it serves a Validation, a Comparison or the choice of a strength.
+	Drive func(ctx context.Context, t *learn.Training, final bool) error
 
-// Store keeps the weights of finished trainings. A key stands for the samples and the settings, and can name a file.
-type Store interface {
-	// Load returns nil if it has no such weights.
-	Load(key string) []float64
-	Save(key string, weights []float64)
+	auxiliary bool
 }
 
 // Fit trains on some frames of the set. Nothing is learned from the others.
@@ -76,31 +69,15 @@ func Fit(ctx context.Context, set *data.Set, frames []*data.Frame, recipe Recipe
 }
 
 func (r Recipe) train(ctx context.Context, shape learn.Shape, samples []learn.Sample) (*learn.Model, error) {
+	if r.Drive == nil {
+		return learn.Train(ctx, shape, samples, r.Settings)
+	}
 	training, err := learn.NewTraining(ctx, shape, samples, r.Settings)
 	if err != nil {
 		return nil, err
 	}
-	key := "" // in the Store, if that is used
-	if r.Drive != nil {
-		err = r.Drive(ctx, training)
-	} else if r.Store != nil {
-		key = fmt.Sprintf("%016x-%d", training.Fingerprint(), r.Settings.Epochs)
-		stored := &learn.Model{Shape: shape, Weights: r.Store.Load(key)}
-		if stored.Validate() == nil {
-			return stored, nil
-		}
-	}
-	for err == nil && !training.Done() {
-		err = training.Epoch(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	model := training.Model()
-	if key != "" {
-		r.Store.Save(key, model.Weights)
-	}
-	return model, nil
+	err = r.Drive(ctx, training, !r.auxiliary)
+	return training.Model(), err
 }
 
 func (r Recipe) announce(work string) {

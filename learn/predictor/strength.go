@@ -60,7 +60,7 @@ func chooseStrength(ctx context.Context, set *data.Set, frames []*data.Frame, re
 	if len(parts) == 0 || slices.ContainsFunc(parts, tooLittle) {
 		return usual, nil
 	}
-	recipe.Drive = nil
+	recipe.auxiliary = true
 	best := usual
 	bestScore, err := heldOutScore(ctx, set, parts, recipe, best)
 	if err != nil {
