@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"mrfopt/internal/condition"
 	"mrfopt/internal/factor"
 	"mrfopt/mrf"
 )
@@ -99,6 +100,7 @@ func CheckBuild(p *mrf.Problem, kind Kind, limit int64) error {
 }
 
 func check(p *mrf.Problem, kind Kind, limit int64, memory func(mrf.Size) int64) error {
+	p = condition.PlainDegrees(p)
 	b, err := kind.builder(p)
 	if err != nil {
 		return err

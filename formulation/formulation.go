@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"mrfopt/backend"
+	"mrfopt/internal/condition"
 	"mrfopt/internal/exactsum"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/unknown/star"
@@ -93,9 +94,9 @@ var builders = map[Kind]builder{
 // Kinds lists the formulations.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(builders)) }
 
-// HasPorts reports whether p has ports or required pairs, which only Star and MILP can express.
+// HasPorts reports whether p has what only Star and MILP can express: required pairs, or ports that are more than one limit.
 func HasPorts(p *mrf.Problem) bool {
-	return len(p.Ports) > 0 || slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return pair.Required })
+	return len(condition.PlainDegrees(p).Ports) > 0 || slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return pair.Required })
 }
 
 func (k Kind) builder(p *mrf.Problem) (builder, error) {
@@ -112,6 +113,7 @@ func (k Kind) builder(p *mrf.Problem) (builder, error) {
 // Build returns the program of a valid problem. Check tells beforehand whether it fits in memory.
 // The refusal of a problem that the formulation cannot express wraps backend.ErrUnsupported.
 func Build(ctx context.Context, p *mrf.Problem, kind Kind) (*Form, error) {
+	p = condition.PlainDegrees(p)
 	b, err := kind.builder(p)
 	if err != nil {
 		return nil, err

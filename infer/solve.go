@@ -61,6 +61,7 @@ func (j *job) solve(ctx context.Context) (mrf.Result, error) {
 			return j.blank(), err
 		}
 	}
+	j.original = condition.PlainDegrees(j.original)
 	if j.Marginals || j.EdgeMarginals || j.Best > 0 {
 		return j.optimumAndMore(ctx)
 	}

@@ -43,8 +43,12 @@ type Problem struct {
 // Finder returns any answer to a problem, or nil if it finds none soon.
 type Finder func(context.Context, *mrf.Problem) *mrf.Solution
 
-// hugeConstant is how many times the stakes the sum of the constants must be for them to be taken out.
-const hugeConstant = 1000
+const (
+	// tierRatio is how many times larger than others a cost must be to belong to a higher tier.
+	tierRatio = 1000
+	// Rounding is the relative error that a long sum of costs is allowed.
+	Rounding = 1e-9
+)
 
 // New measures a valid problem, and holds it as it is.
 func New(p *mrf.Problem) *Problem { return &Problem{Problem: p, Stakes: p.Stakes(), Horizon: inf} }
@@ -55,7 +59,7 @@ func (c *Problem) HasHugeCosts() bool {
 }
 
 // IsOrdinary reports whether a sum of costs of this total size is too small for its rounding to matter.
-func (c *Problem) IsOrdinary(magnitude float64) bool { return magnitude <= hugeConstant*c.Stakes.Total }
+func (c *Problem) IsOrdinary(magnitude float64) bool { return magnitude <= tierRatio*c.Stakes.Total }
 
 // Rewrite removes the huge costs, as far as that keeps the optimum.
 func (c *Problem) Rewrite(ctx context.Context, find Finder) {

@@ -2,7 +2,6 @@ package condition
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"mrfopt/mrf"
@@ -23,14 +22,14 @@ func (c *Problem) dropUnpaid() {
 // harden forbids all that exceeds its term's least cost by a dominating amount, and reports whether that keeps the
 // optimum. If no answer is left, or the costs turn out not to dominate, it tries again with only the far larger ones.
 func (c *Problem) harden(ctx context.Context, find Finder) bool {
-	const attempts, nextTier = 3, 1000
+	const attempts = 3
 	limit := c.Stakes.Ceiling
 	for range attempts {
 		h := newHardening(c.Problem, limit)
 		if h.leastExcess == inf || ctx.Err() != nil {
 			break
 		}
-		limit = nextTier * h.leastExcess
+		limit = tierRatio * h.leastExcess
 		if slices.ContainsFunc(h.MaxDegree, func(room int) bool { return room < 0 }) {
 			continue
 		}
@@ -55,7 +54,6 @@ func (c *Problem) harden(ctx context.Context, find Finder) bool {
 
 // excess returns at least the amount by which an answer exceeds the sum of the terms' least costs.
 func excess(p *mrf.Problem, answer mrf.Solution) float64 {
-	const rounding = 1e-9
 	energy, err := p.Energy(answer)
 	if err != nil {
 		return inf
@@ -69,7 +67,7 @@ func excess(p *mrf.Problem, answer mrf.Solution) float64 {
 			floor += min(least, 0)
 		}
 	}
-	return energy - floor + rounding*stakes.Magnitude
+	return energy - floor + Rounding*stakes.Magnitude
 }
 
 // hardening is a problem in which nothing may exceed its term's least cost by more than a limit.
@@ -99,9 +97,6 @@ func newHardening(p *mrf.Problem, limit float64) *hardening {
 		return t
 	})
 	h.fixForced(p)
-	for k := range h.Ports {
-		h.hardenPort(&h.Ports[k], limit)
-	}
 	return h
 }
 
@@ -125,32 +120,4 @@ func (h *hardening) fixForced(original *mrf.Problem) {
 		h.MaxDegree[h.Pairs[e].I]--
 		h.MaxDegree[h.Pairs[e].J]--
 	}
-}
-
-// hardenPort forbids the degrees whose excess passes the limit at every node, since all nodes share the rows.
-func (h *hardening) hardenPort(port *mrf.Port, limit float64) {
-	costs := slices.Concat(port.Cost...)
-	if len(costs) == 0 {
-		return
-	}
-	table, lightest := new(tables).of(costs), inf
-	for i := range h.Unary {
-		lightest = min(lightest, port.FiniteWeight(i))
-	}
-	if lightest <= 0 || math.IsInf(lightest, 1) {
-		return
-	}
-	least, _ := table.extent(lightest)
-	hard, excess := table.forbidAbove(term{costs: costs, weight: lightest}, least, limit)
-	h.leastExcess = min(h.leastExcess, excess)
-	port.Cost = withShapeOf(port.Cost, hard.costs)
-}
-
-// withShapeOf cuts costs into rows as long as the given ones.
-func withShapeOf(rows [][]float64, costs []float64) [][]float64 {
-	out := make([][]float64, len(rows))
-	for a, row := range rows {
-		out[a], costs = costs[:len(row)], costs[len(row):]
-	}
-	return out
 }

@@ -95,22 +95,21 @@ func (c *Problem) shrink() {
 	c.Problem, c.units = huge.problem, units
 }
 
-// commonUnit returns a size of which the largest of the sizes, and those within a wide gap below it, are nearly whole
+// commonUnit returns a size of which the largest of the sizes, and the others of its tier, are nearly whole
 // multiples. It runs Euclid's algorithm, and returns 0 if there are no sizes.
 func commonUnit(sizes []float64) float64 {
-	const gap, tolerance = 1 << 10, 1.0 / (1 << 12)
 	if len(sizes) == 0 {
 		return 0
 	}
 	first := len(sizes) - 1
-	for first > 0 && sizes[first] < gap*sizes[first-1] {
+	for first > 0 && sizes[first] < tierRatio*sizes[first-1] {
 		first--
 	}
 	common := sizes[first]
 	for _, size := range sizes[first:] {
 		for {
 			rest := math.Abs(math.Remainder(size, common))
-			if rest <= tolerance*sizes[first] {
+			if rest <= sizes[first]/tierRatio/4 { // It belongs well within the next tier.
 				break
 			}
 			size, common = common, rest
@@ -134,7 +133,7 @@ type usedTable struct {
 	uses  float64
 }
 
-// hugeTablesOf returns false if the tables would be too large, or if a port's weights spoil its multiples.
+// hugeTablesOf returns false if the tables would be too large.
 func hugeTablesOf(p *mrf.Problem, ceiling float64) (*hugeTables, bool) {
 	type weighted struct {
 		first  *float64
@@ -160,33 +159,7 @@ func hugeTablesOf(p *mrf.Problem, ceiling float64) (*hugeTables, bool) {
 		h.tables[k].uses++
 		return term{costs: h.tables[k].costs, weight: 1}
 	})
-	return h, copies <= mostCopies && h.addPorts()
-}
-
-func (h *hugeTables) addPorts() bool {
-	p := h.problem
-	for k := range p.Ports {
-		port := &p.Ports[k]
-		costs := slices.Concat(port.Cost...)
-		if len(costs) == 0 {
-			continue
-		}
-		uses, plain := 0.0, !slices.Contains(port.Weight, inf)
-		for i := range p.Unary {
-			weight := math.Abs(port.FiniteWeight(i))
-			uses, plain = uses+weight, plain && (weight == 0 || weight == 1)
-		}
-		size := new(tables).of(costs).magnitude(1)
-		switch {
-		case size <= h.ceiling:
-			h.ordinary += uses * size
-		case plain:
-			h.tables, port.Cost = append(h.tables, usedTable{costs, uses}), withShapeOf(port.Cost, costs)
-		default:
-			return false
-		}
-	}
-	return true
+	return h, copies <= mostCopies
 }
 
 // sizesLeftBy returns, in rising order, the distinct sizes of the remainders that still dominate.

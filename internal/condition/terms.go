@@ -7,7 +7,7 @@ import (
 	"mrfopt/mrf"
 )
 
-// term is the costs of a node, a pair or a factor, or a node's own at a port. A Pⁿ Potts factor has its uniform costs
+// term is the costs of a node, a pair or a factor, or of a node at a port. A Pⁿ Potts factor has its uniform costs
 // and then its mixed one.
 type term struct {
 	costs  []float64
@@ -20,7 +20,7 @@ type term struct {
 func (t term) optional() bool { return t.pair != nil && !t.pair.Fixed && !t.pair.Required }
 
 // rewritten returns a copy of p in which change has replaced each term's costs and weight. It may also edit the pair.
-// Terms that come back with the same slice of costs share a table. The rows that all nodes share at a port are no term.
+// Terms that come back with the same slice of costs share a table.
 func rewritten(p *mrf.Problem, change func(term) term) *mrf.Problem {
 	q := *p
 	q.Unary, q.Pairs, q.Factors = slices.Clone(p.Unary), slices.Clone(p.Pairs), slices.Clone(p.Factors)
@@ -53,25 +53,9 @@ func rewritten(p *mrf.Problem, change func(term) term) *mrf.Problem {
 	}
 	q.Ports = slices.Clone(p.Ports)
 	for k := range q.Ports {
-		rewriteNodeCosts(&q.Ports[k], change)
+		rewritePort(p, &q.Ports[k], change)
 	}
 	return &q
-}
-
-func rewriteNodeCosts(port *mrf.Port, change func(term) term) {
-	if len(port.NodeCost) == 0 {
-		return
-	}
-	own, weights := slices.Clone(port.NodeCost), make([]float64, len(port.NodeCost))
-	for i := range own {
-		if len(port.Weight) > 0 && port.Weight[i] == inf { // The node pays 0 or is forbidden.
-			weights[i] = inf
-			continue
-		}
-		changed := change(term{costs: own[i].Cost, weight: port.FiniteWeight(i)})
-		own[i].Cost, weights[i] = changed.costs, changed.weight
-	}
-	port.NodeCost, port.Weight = own, weights
 }
 
 // mapped returns the costs with f applied to each finite one.
@@ -89,14 +73,9 @@ func mapped(costs []float64, f func(float64) float64) []float64 {
 type table struct {
 	costs []float64
 	// sorted has the distinct finite costs in rising order.
-	sorted   []float64
-	variants []variant
-}
-
-// variant is a rewritten form of a table, known by two numbers that its maker chooses.
-type variant struct {
-	key   [2]float64
-	costs []float64
+	sorted []float64
+	// variants has each form under two numbers that its maker chooses.
+	variants map[[2]float64][]float64
 }
 
 // tables finds the table of a term.
@@ -111,15 +90,13 @@ func (all *tables) of(costs []float64) *table {
 
 // variant returns the costs with f applied. The key must determine f's values on them.
 func (t *table) variant(key [2]float64, f func(float64) float64) []float64 {
-	const remembered = 8
-	for _, v := range t.variants {
-		if v.key == key {
-			return v.costs
-		}
+	if t.variants == nil {
+		t.variants = map[[2]float64][]float64{}
 	}
-	costs := mapped(t.costs, f)
-	t.variants = append(t.variants[max(len(t.variants)-remembered, 0):], variant{key, costs})
-	return costs
+	if t.variants[key] == nil {
+		t.variants[key] = mapped(t.costs, f)
+	}
+	return t.variants[key]
 }
 
 // extent returns the least and the greatest finite cost under a weight. Both are 0 if there is none.
