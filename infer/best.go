@@ -14,8 +14,6 @@ import (
 const (
 	// A subspace in which at most fewChoices nodes have a choice keeps the bounds of its parent, and starts from no answer.
 	fewChoices = 16
-	// Energies within tieShare of the tolerance are ties, in which a solved subspace goes first.
-	tieShare = 0.5
 	// keyRounding is the relative error in a sum of two differences of energies.
 	keyRounding = 0x1p-50
 )
@@ -31,7 +29,8 @@ type ranking struct {
 	*job
 	queue heap.Min[*subspace]
 	taken []*subspace
-	tie   float64
+	// tie is half the tolerance. Among energies so close, a solved subspace goes first.
+	tie float64
 	// exact is cleared by any solve that ends without a proof.
 	exact bool
 }
@@ -82,7 +81,7 @@ func (s *subspace) Before(other *subspace) bool {
 // findAlternatives fills in the next best labellings. It replaces the answer if that was not the best of them.
 func (j *job) findAlternatives(ctx context.Context, result *mrf.Result) error {
 	defer j.log.Start("alternatives").Stop(int64(j.Best))
-	r := &ranking{job: j, tie: tieShare * mrf.Tolerance * j.conditioned.Size(j.best.energy), exact: result.Status == mrf.Optimal}
+	r := &ranking{job: j, tie: mrf.Tolerance / 2 * j.conditioned.Size(j.best.energy), exact: result.Status == mrf.Optimal}
 	r.queue.Add(&subspace{ranking: r, solved: true, last: j, result: *result})
 	for len(r.queue) > 0 && len(r.taken) < j.Best {
 		if !r.queue[0].solved && ctx.Err() != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mrfopt/backend"
+	"mrfopt/backend/driver"
 	"mrfopt/formulation"
 	"mrfopt/mrf"
 )
@@ -35,15 +36,6 @@ type Step struct {
 	// Objective is that of the non-convex relaxation. It never rises, and it is no bound.
 	Objective float64
 }
-
-const (
-	// stepGap is the relative accuracy to which a step is solved.
-	stepGap = 5e-7
-	// convergedFall is the relative fall of the objective below which CCCP has converged.
-	convergedFall = 1e-6
-	// startViolation is the most by which a start may break a constraint and still have an objective.
-	startViolation = 1e-5
-)
 
 // solveCCCP minimises the non-convex QP (9) as a difference of convex functions. Each step replaces the concave part by
 // its tangent, which changes only the linear costs of the convex QP. The answer is decoded from the last point.
@@ -107,9 +99,9 @@ func (j *job) descend(ctx context.Context, s *formSession, x []float64, found *o
 	for k := range columns {
 		columns[k] = int32(k)
 	}
-	s.limits.Gap = stepGap
+	s.limits.Gap = mrf.Tolerance / 2 // finer than the fall that ends the descent
 	objective := math.Inf(1)
-	if s.Program.Violation(x) <= startViolation {
+	if s.Program.Violation(x) <= driver.FeasibilityTolerance {
 		objective = s.Nonconvex(x)
 		j.trace(0, objective)
 	}
@@ -130,7 +122,7 @@ func (j *job) descend(ctx context.Context, s *formSession, x []float64, found *o
 			copy(x, solution.X)
 			j.trace(step+1, objective)
 		}
-		if fall <= convergedFall*max(math.Abs(objective-s.Program.Offset), float64(s.unit)) {
+		if fall <= mrf.Tolerance*max(math.Abs(objective-s.Program.Offset), float64(s.unit)) {
 			if solution.Stop != backend.Optimal {
 				break
 			}

@@ -18,8 +18,8 @@ var ErrInitial = errors.New("the initial answer is invalid")
 const (
 	// leastCompletionTime is what a search for the rest of an initial answer gets, however short the time limit.
 	leastCompletionTime = 100 * time.Millisecond
-	// A repair tries up to repairAttempts neighbourhoods of the faults, within 1/repairShare of the time limit.
-	repairAttempts, repairShare = 4, 4
+	// A repair tries up to repairAttempts neighbourhoods of the faults.
+	repairAttempts = 4
 )
 
 // prepareInitial checks Settings.Initial, and sets j.initial to it: repaired, and with its best edges if it has none.
@@ -62,7 +62,7 @@ func (j *job) repairInitial(ctx context.Context, start mrf.Solution, loose []boo
 		j.offerInitial(start)
 		return nil
 	}
-	limit := time.Since(j.began) + min(j.TimeLimit, DefaultTimeLimit)/repairShare
+	limit := time.Since(j.began) + j.sideTime()
 	for range repairAttempts {
 		near := withNeighbours(j.original, loose)
 		status, err := j.improveInitial(ctx, newExcerpt(j.original, start, loose, near), limit)

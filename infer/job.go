@@ -43,6 +43,12 @@ type job struct {
 	log  *engine.Log
 }
 
+// sideTime returns the most time for a search that only serves the method.
+func (j *job) sideTime() time.Duration {
+	const share = 6
+	return max(min(j.TimeLimit, DefaultTimeLimit)/share, time.Millisecond)
+}
+
 // watched reports whether anyone receives the improvements.
 func (j *job) watched() bool { return j.Progress != nil || j.log != nil }
 

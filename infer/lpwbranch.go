@@ -6,11 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"mrfopt/backend/driver"
 	"mrfopt/mrf"
 )
-
-// wholeEdge is how near to 0 or 1 a z must be for there to be no branching on it.
-const wholeEdge = 1e-6
 
 // edgeNode is a subproblem: its parent's, with one more z fixed at 0 or 1. The root has no parent.
 type edgeNode struct {
@@ -109,7 +107,7 @@ func (s *edgeSearch) mostFractional(x []float64) (column int32, found bool) {
 	if x == nil {
 		return 0, false
 	}
-	most := wholeEdge
+	most := driver.FeasibilityTolerance
 	for _, z := range s.edges {
 		distance := min(x[z], 1-x[z])
 		if distance > most {

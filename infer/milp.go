@@ -9,20 +9,16 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
+	"mrfopt/internal/condition"
 	"mrfopt/internal/scale"
 	"mrfopt/mrf"
 )
 
 const (
-	// The search that checks the backend gets checkTime, and checkTimePerNonzero for each entry of the program, but no
-	// more than the time limit over checkShare. A MIP solver needs at least 20 times as long for each entry.
+	// The search that checks the backend gets checkTime, and checkTimePerNonzero for each entry of the program.
+	// A MIP solver needs at least 20 times as long for each entry.
 	checkTime           = 50 * time.Millisecond
 	checkTimePerNonzero = 500 * time.Nanosecond
-	checkShare          = 10
-	// boundRounding is the relative excess of a bound over an energy that is put down to rounding.
-	boundRounding = 1e-9
-	// gapShare is the part of Settings.Gap that the backend may use. The rest covers its tolerances.
-	gapShare = 0.99
 )
 
 // incumbent is a solution with its energy, which is +Inf if the solution is missing or invalid.
@@ -53,7 +49,7 @@ func solveMILP(ctx context.Context, j *job) (outcome, error) {
 	check := j.quickSearch(ctx, len(form.Program.Rows.Index))
 	found := outcome{bound: math.Inf(-1), program: sizeOf(form.Program)}
 	answer := incumbent{energy: math.Inf(1)}
-	for _, gap := range [...]float64{gapShare * j.Gap, 0, 0} {
+	for _, gap := range [...]float64{max(j.Gap-mrf.Tolerance, 0), 0, 0} { // The rest of the gap covers the backend's tolerances.
 		known := min(answer.energy, check.energy)
 		solution, err := j.solveMIP(ctx, form.Program, gap, known)
 		if err != nil {
@@ -104,7 +100,7 @@ func (j *job) solveMIP(ctx context.Context, p *backend.Program, gap, known float
 // quickSearch returns the best answer that the default method finds in a short time, with no backend.
 func (j *job) quickSearch(ctx context.Context, nonzeros int) incumbent {
 	budget := checkTime + time.Duration(nonzeros)*checkTimePerNonzero
-	ctx, cancel := context.WithTimeout(ctx, min(budget, j.TimeLimit/checkShare))
+	ctx, cancel := context.WithTimeout(ctx, min(budget, j.sideTime()))
 	defer cancel()
 	settings := Settings{Candidates: []backend.Backend{}, Workers: j.Workers, MemoryLimit: j.MemoryLimit}
 	inner := &job{Settings: settings.withDefaults(), problem: j.problem, conditioned: j.conditioned, incumbent: j.incumbent, began: j.began}
@@ -114,7 +110,7 @@ func (j *job) quickSearch(ctx context.Context, nonzeros int) incumbent {
 
 // unrefuted returns the backend's bound, or −Inf if a solution of the given energy shows it to be false.
 func (j *job) unrefuted(bound, energy float64) float64 {
-	if bound > energy && j.conditioned.Gap(bound, energy) > boundRounding {
+	if bound > energy && j.conditioned.Gap(bound, energy) > condition.Rounding {
 		return math.Inf(-1)
 	}
 	return min(bound, energy)
@@ -131,7 +127,7 @@ func withLoweredCosts(p *backend.Program, energy float64) *backend.Program {
 		for column, cost := range p.Cost {
 			least += min(cost*min(p.Upper[column], 1), 0)
 		}
-		ceiling = 2*math.Abs(energy-least) + boundRounding*math.Abs(energy) + float64(unit)
+		ceiling = 2*math.Abs(energy-least) + condition.Rounding*math.Abs(energy) + float64(unit)
 	}
 	lowered := *p
 	lowered.Cost = slices.Clone(p.Cost)

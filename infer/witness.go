@@ -3,7 +3,6 @@ package infer
 import (
 	"context"
 	"math"
-	"time"
 
 	"mrfopt/internal/fixed/exact"
 	"mrfopt/internal/unknown"
@@ -30,8 +29,7 @@ func (j *job) avoidsHugeCosts(ctx context.Context) bool {
 
 // anyAnswer returns some answer to p, or nil if there is none or a share of the time does not find one.
 func (j *job) anyAnswer(ctx context.Context, p *mrf.Problem) *mrf.Solution {
-	const share = 6
-	ctx, cancel := context.WithTimeout(ctx, max(min(j.TimeLimit, DefaultTimeLimit)/share, time.Millisecond))
+	ctx, cancel := context.WithTimeout(ctx, j.sideTime())
 	defer cancel()
 	var solution mrf.Solution
 	if len(p.Ports) == 0 && exact.Accepts(p) {

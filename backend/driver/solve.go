@@ -13,8 +13,8 @@ import (
 const (
 	// usualTolerance is the accuracy of a solver for which the tolerances below are meant.
 	usualTolerance = 1e-7
-	// feasibilityTolerance is the violation allowed in a point. The solvers aim at 1e-6 or less.
-	feasibilityTolerance = 1e-5
+	// FeasibilityTolerance is the violation allowed in a point. The solvers aim at 1e-6 or less.
+	FeasibilityTolerance = 1e-5
 	// dualTolerance is the wrong sign allowed in a reduced cost, in the engine's scale. The solvers aim at 1e-7.
 	dualTolerance = 1e-6
 	// roundoff is the error allowed in a reduced cost, relative to the largest multiplier, or in a MIP the largest cost.
@@ -107,7 +107,7 @@ func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.S
 	if len(raw.X) == len(p.Cost) {
 		violation = p.Violation(raw.X)
 	}
-	if violation <= s.leniency*feasibilityTolerance {
+	if violation <= s.leniency*FeasibilityTolerance {
 		solution.X, solution.Objective = raw.X, p.Objective(raw.X)
 	} else if raw.Stop == backend.Optimal {
 		return solution, fmt.Errorf("the solver's optimum breaks a constraint by %.2g", violation)

@@ -62,7 +62,6 @@ var scalarNames = []string{"id", "status", "stop", "energy", "lower_bound", "gap
 
 // addBatchAxis checks the shapes, gives every array a batch axis, and returns its length.
 func (a answers) addBatchAxis(batched bool) (count int, err error) {
-	const maxResults = 100_000_000
 	if edges, found := a["edges"]; found && ndarray.Len(edges.Shape) > 0 {
 		batched = len(edges.Shape) == 3
 	} else {
@@ -78,7 +77,7 @@ func (a answers) addBatchAxis(batched bool) (count int, err error) {
 	if batched {
 		count = a["labels"].Shape[0]
 	}
-	if count > maxResults || count > 1 && ndarray.Len(a["labels"].Shape) == 0 && len(a["status"].Shape) == 0 {
+	if count > mrf.MaxNodes || count > 1 && ndarray.Len(a["labels"].Shape) == 0 && len(a["status"].Shape) == 0 {
 		return 0, fmt.Errorf("labels: the shape is %s, which is not that of results", ndarray.ShapeText(a["labels"].Shape))
 	}
 	for name, given := range a {

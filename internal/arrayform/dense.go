@@ -184,14 +184,13 @@ func allZero(t *mrf.Table) bool {
 
 func forbids(t *mrf.Table) bool { return slices.Contains(t.Cost, math.Inf(1)) }
 
-// isTranspose reports whether one cost is the transpose of the other, up to the rounding of float32.
+// isTranspose reports whether one cost is the transpose of the other, within a tolerance that covers the rounding of float32.
 func isTranspose(upper, lower mrf.Weighted) bool {
-	const rounding = 1e-6
 	for a := range upper.Table.Rows {
 		for b := range upper.Table.Cols {
 			x, y := upper.At(a, b), lower.At(b, a)
 			// A NaN in the upper cost passes, and validation names it.
-			if x != y && !math.IsNaN(x) && !(math.Abs(x-y) <= rounding*min(math.Abs(x), math.Abs(y))) {
+			if x != y && !math.IsNaN(x) && !(math.Abs(x-y) <= mrf.Tolerance*min(math.Abs(x), math.Abs(y))) {
 				return false
 			}
 		}

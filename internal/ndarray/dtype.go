@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,14 +51,13 @@ type booleans struct{ numbers[uint8] }
 
 // parseType turns a dtype such as "<f8" into its kind, "f8", and the bytes of an entry.
 func parseType(dtype string) (kind string, width int, err error) {
-	const maxCharacters = 1 << 20
 	kind = dtype
 	if dtype != "" && strings.IndexByte("<>|=", dtype[0]) >= 0 { // the byte order
 		kind = dtype[1:]
 	}
 	width, err = strconv.Atoi(kind[min(1, len(kind)):])
 	switch {
-	case err != nil || width < 0 || width > maxCharacters: // Strings that are all empty may have the width 0.
+	case err != nil || width < 0 || width > math.MaxInt32: // Strings that are all empty may have the width 0.
 	case kind[0] == 'U':
 		return "U", 4 * width, nil
 	case kind[0] == 'S':
