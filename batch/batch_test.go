@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"mrfopt/batch"
@@ -123,7 +124,10 @@ func TestALoneProblemGetsEveryCore(t *testing.T) {
 	}))
 }
 
-func TestMemoryIsBoundedBehindAStuckProblem(t *testing.T) {
+// The clock of synctest moves only once the batch can read no further.
+func TestMemoryIsBoundedBehindAStuckProblem(t *testing.T) { synctest.Test(t, readBehindAStuckProblem) }
+
+func readBehindAStuckProblem(t *testing.T) {
 	var read atomic.Int64
 	item := batch.Decoded(&mrf.Problem{ID: strings.Repeat("x", 1e4), Unary: [][]float64{{1}}}, 0)
 	endless := func(yield func(batch.Item, error) bool) {

@@ -233,6 +233,7 @@ func TestResumeKeepsOnlyAMatchingFinishedRun(t *testing.T) {
 }
 
 func TestTwoRunsCannotShareAFile(t *testing.T) {
+	t.Parallel()
 	file := batch.File{Path: filepath.Join(t.TempDir(), "out")}
 	_, err := batch.RunToFile(t.Context(), source(input(1)), solver(func(ctx context.Context, _ int, _ infer.Settings) {
 		if _, err := batch.RunToFile(ctx, source(input(2)), solver(nil), file); err == nil {

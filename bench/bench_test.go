@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -50,11 +51,12 @@ func TestStudyFindsTheOptimumAndRatios(t *testing.T) {
 }
 
 func TestACrashOrAHangCostsOneRun(t *testing.T) {
+	patience := map[string]time.Duration{"killed": time.Millisecond}
 	for script, want := range map[string]string{"echo broken >&2; exit 3": "broken", "exec sleep 9": "killed", "echo chatter": "no result"} {
 		study := bench.Study{Solvers: []bench.Solver{{Method: infer.Exact, Backend: bench.AutoBackend}}}
 		study.Runner = bench.Isolated(func(ctx context.Context, _ bench.Solver) *exec.Cmd {
 			return exec.CommandContext(ctx, "sh", "-c", script)
-		}, time.Second)
+		}, cmp.Or(patience[want], time.Hour))
 		if err := study.Add(t.Context(), tiny, ""); err != nil || !strings.Contains(study.Trials[0].Runs[0].Error, want) {
 			t.Errorf("%q gave %+v and the error %v", script, study.Trials, err)
 		}

@@ -108,7 +108,7 @@ func TestTimeLimitSpellings(t *testing.T) {
 func TestReferenceSets(t *testing.T) {
 	shared := mrftest.Shared(t, "") + "/"
 	for set, c := range map[string]struct{ timeLimit, column string }{
-		"cad-frames": {"60s", "optimum"}, "students-frames": {"60s", "optimum"}, "synthetic": {"0.3s", ""},
+		"cad-frames": {"60s", "optimum"}, "students-frames": {"60s", "optimum"}, "synthetic": {mrftest.Size("0.02s", "0.3s"), ""},
 	} {
 		base, out := shared+"reference/"+set, filepath.Join(t.TempDir(), "out.jsonl")
 		execute(t, exitOK, "", "solve", base+".jsonl.gz", "--time-limit", c.timeLimit, "-o", out)

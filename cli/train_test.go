@@ -387,13 +387,13 @@ func TestTrainUsage(t *testing.T) {
 func TestPublicData(t *testing.T) {
 	folder := mrftest.Shared(t, "data") + "/"
 	model := filepath.Join(t.TempDir(), "model.json")
-	execute(t, exitOK, "", "train", folder+"ocr/train_struct.txt.gz", "--graph", "chain", "-o", model)
-	if got := evaluate(t, model, folder+"ocr/test_struct.txt.gz").Accuracy; got < 0.84 {
+	execute(t, exitOK, "", "train", folder+"ocr/train_struct.txt.gz", "--graph", "chain", "--epochs", mrftest.Size("3", "0"), "-o", model)
+	if got := evaluate(t, model, folder+"ocr/test_struct.txt.gz").Accuracy; got < mrftest.Size(0.8, 0.84) {
 		t.Errorf("the accuracy on OCR is %v", got)
 	}
-	snakes := strings.Fields("--frame image --position col,row --categories r+g+b --graph grid --pair-inputs --epochs 60")
+	snakes := strings.Fields("--frame image --position col,row --categories r+g+b --graph grid --pair-inputs --epochs " + mrftest.Size("10", "60"))
 	execute(t, exitOK, "", append([]string{"train", folder + "snakes/snakes.tsv.gz", "-o", model}, snakes...)...)
-	if got := evaluate(t, model, folder+"snakes/snakes.tsv.gz").Accuracy; got < 0.997 {
+	if got := evaluate(t, model, folder+"snakes/snakes.tsv.gz").Accuracy; got < mrftest.Size(0.9, 0.997) {
 		t.Errorf("the accuracy on Snakes is %v", got)
 	}
 }

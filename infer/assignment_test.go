@@ -16,7 +16,7 @@ import (
 	"mrfopt/mrf"
 )
 
-var trackingProblems = flag.Uint64("tracking-problems", 150, "random tracking problems to compare with milp; every tenth from 150 on has up to 2,000 nodes")
+var trackingProblems = flag.Uint64("tracking-problems", mrftest.Size[uint64](50, 150), "random tracking problems to compare with milp; every tenth from 150 on has up to 2,000 nodes")
 
 func TestTrackingAgreesWithMILP(t *testing.T) {
 	t.Parallel()
@@ -64,7 +64,7 @@ func withPenalty(p *mrf.Problem, penalty float64) *mrf.Problem {
 func TestHugePenaltiesGiveTheOptimumOfInfinity(t *testing.T) {
 	t.Parallel()
 	feasible, alone := 0, 0
-	for seed := range uint64(300) {
+	for seed := range mrftest.Size[uint64](60, 300) {
 		p := mrftest.Tracking(seed, 30)
 		var log bytes.Buffer
 		want := solve(t, p, infer.Settings{Log: &log})
@@ -85,7 +85,7 @@ func TestHugePenaltiesGiveTheOptimumOfInfinity(t *testing.T) {
 
 func TestTrackingBesideAComponentThatDoesNotFit(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(500) {
+	for seed := range mrftest.Size[uint64](100, 500) {
 		p := mrftest.Tracking(seed, 5)
 		labels := len(p.Unary[0])
 		rivals := mrf.NewTable("", labels, labels, func(a, b int) float64 { return float64(3 * a * b) })
@@ -97,7 +97,7 @@ func TestTrackingBesideAComponentThatDoesNotFit(t *testing.T) {
 
 func TestTrackingMarginalsWithHugePenalties(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(400) {
+	for seed := range mrftest.Size[uint64](80, 400) {
 		p := withPenalty(mrftest.Tracking(seed, 4), []float64{1e9, 1e20}[seed%2])
 		if result := solve(t, p, infer.Settings{Marginals: true, EdgeMarginals: true}); result.Labels != nil {
 			checkMarginals(t, p, result, mrftest.MinMarginals(p), mrftest.EdgeMarginals(p))

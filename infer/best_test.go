@@ -1,11 +1,11 @@
 package infer_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"testing"
-	"time"
 
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
@@ -32,7 +32,7 @@ func rankedAnswers(t *testing.T, p *mrf.Problem, result mrf.Result) (answers []m
 func TestTheBestLabellingsEqualEnumeration(t *testing.T) {
 	t.Parallel()
 	proved, exact := 0, 0
-	for seed := range uint64(1600) {
+	for seed := range mrftest.Size[uint64](320, 1600) {
 		p, best := smallProblem(seed), []int{1, 2, 3, 5, 10, 30, 1000}[seed%7]
 		result := solve(t, p, infer.Settings{Best: best})
 		if result.Labels == nil {
@@ -65,6 +65,7 @@ func TestTheBestLabellingsEqualEnumeration(t *testing.T) {
 // midsize returns problems that are too large to enumerate. Most are solved by regions, and the one with many labels by
 // several jobs on the whole.
 func midsize(t *testing.T) (problems []*mrf.Problem) {
+	shrink := mrftest.Size(2, 1)
 	for _, spec := range []generate.Spec{
 		{Family: generate.Crowd, Nodes: 40, Labels: 3, MaxDegree: 2, Pairs: 70, Seed: 1},
 		{Family: generate.Ties, Nodes: 30, Labels: 3, MaxDegree: 2, Pairs: 50, Seed: 2},
@@ -73,13 +74,14 @@ func midsize(t *testing.T) (problems []*mrf.Problem) {
 		{Family: generate.Tracks, Nodes: 70, Labels: 3, Seed: 5},
 		{Family: generate.Cells, Nodes: 36, Labels: 3, Seed: 6},
 	} {
+		spec.Nodes, spec.Pairs = spec.Nodes/shrink, spec.Pairs/shrink
 		p, err := generate.Problem(spec)
 		if err != nil {
 			t.Fatal(err)
 		}
 		problems = append(problems, p)
 	}
-	return append(problems, pottsGrid(8, 4))
+	return append(problems, pottsGrid(8/shrink, 4))
 }
 
 // The margins prune most of these problems' subspaces. Each alternative must be the best that differs from the earlier
@@ -107,9 +109,14 @@ func TestTheBestLabellingsAgreeWithTheMinMarginals(t *testing.T) {
 	}
 }
 
-func TestAlternativesAtTheTimeLimitAreValidAndMarked(t *testing.T) {
+func TestInterruptedAlternativesAreValidAndMarked(t *testing.T) {
 	p := frustrated(60, 5)
-	result := solve(t, p, infer.Settings{Best: 5, TimeLimit: 300 * time.Millisecond})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := infer.Solve(ctx, p, infer.Settings{Best: 5, Progress: func(infer.Progress) { cancel() }})
+	if err != nil {
+		t.Fatal(err)
+	}
 	if rankedAnswers(t, p, result); result.AlternativesExact || result.Alternatives == nil || result.LowerBound > result.Energy {
 		t.Errorf("the result is %+v", result)
 	}

@@ -137,24 +137,28 @@ func frustrated(nodes, labels int) *mrf.Problem {
 	return p
 }
 
+// Most methods would need minutes on these problems. A look at the context stands for the work since the last one.
 func TestEveryMethodStopsInTime(t *testing.T) {
-	const limit, generous = 30 * time.Millisecond, 10 * time.Second
+	const mostLateLooks = 200
 	unknown := frustrated(60, 5)
 	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
-		settings.TimeLimit = limit
-		cancelled, cancel := context.WithCancel(t.Context())
-		cancel()
+		settings.Workers = 1
 		for _, p := range []*mrf.Problem{unknown, baseline.FullGraph(unknown)} {
-			for stop, ctx := range map[mrf.Stop]context.Context{mrf.TimeLimit: t.Context(), mrf.Interrupted: cancelled} {
+			settings.TimeLimit = time.Nanosecond
+			result, err := infer.Solve(t.Context(), p, settings)
+			if refused(t, p, settings, err) {
+				continue
+			}
+			if result.Stop != mrf.TimeLimit || result.LowerBound > result.Energy {
+				t.Errorf("with no time, the result is %+v", result)
+			}
+			settings.TimeLimit = infer.NoTimeLimit
+			for _, looks := range []int64{0, 3, 30} {
+				ctx := mrftest.CancelAfter(t, looks)
 				result, err := infer.Solve(ctx, p, settings)
-				if refused(t, p, settings, err) {
-					continue
-				}
-				if result.Elapsed > generous || result.LowerBound > result.Energy {
-					t.Errorf("the result is %+v", result)
-				}
-				if ctx.Err() != nil && result.Status != mrf.Optimal && result.Stop != stop {
-					t.Errorf("it stopped with %s, not %s", result.Stop, stop)
+				stopped := result.Stop == mrf.Interrupted || ctx.Late() == 0
+				if err != nil || !stopped || result.LowerBound > result.Energy || ctx.Late() > mostLateLooks {
+					t.Errorf("stopped after %d looks, it took %d more and gave %+v", looks, ctx.Late(), result)
 				}
 			}
 		}

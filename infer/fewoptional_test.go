@@ -10,7 +10,7 @@ import (
 )
 
 func TestMostlyFixedProblemsEqualEnumeration(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range mrftest.Size[uint64](300, 1500) {
 		p := mrftest.Random(seed, mrftest.Shape{Nodes: 5, Labels: 3, Optional: true, Fixed: true})
 		optimum := mrftest.Optimum(p)
 		for range 10 * len(p.Pairs) { // Factors that cost nothing make any problem mostly fixed.

@@ -29,7 +29,7 @@ func slaves(t testing.TB, name string) infer.Settings {
 
 func TestBPProvesForests(t *testing.T) {
 	higherOrder := 0
-	for seed := range uint64(4000) {
+	for seed := range mrftest.Size[uint64](800, 4000) {
 		p := mrftest.Random(seed, fixedShape)
 		for !factor.IsForest(p) {
 			if len(p.Pairs) > 0 {
@@ -43,14 +43,14 @@ func TestBPProvesForests(t *testing.T) {
 			higherOrder++
 		}
 	}
-	if higherOrder < 100 {
+	if higherOrder < mrftest.Size(20, 100) {
 		t.Errorf("only %d forests had a higher-order factor", higherOrder)
 	}
 }
 
 func TestFixedGraphBoundsAreValid(t *testing.T) {
 	all := []infer.Settings{{Method: infer.BP}, {Method: infer.TRWS}, slaves(t, "factors"), slaves(t, "trees"), slaves(t, "cycles")}
-	for seed := range uint64(1500) {
+	for seed := range mrftest.Size[uint64](300, 1500) {
 		p := mrftest.Random(seed, fixedShape)
 		optimum := mrftest.Optimum(p)
 		for _, settings := range all {

@@ -16,9 +16,9 @@ import (
 // The ordinary costs are near 1, so an answer that is called optimal must be within about the tolerance in absolute terms.
 func TestEveryMethodKeepsTheContractOnHugeCosts(t *testing.T) {
 	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
-		seeds := uint64(400)
+		seeds := mrftest.Size[uint64](80, 400)
 		if settings.Method == infer.Exact {
-			seeds = 6000
+			seeds *= 15
 		}
 		feasible, proved := 0, 0
 		for seed := range seeds {
@@ -51,7 +51,7 @@ func TestEveryMethodKeepsTheContractOnHugeCosts(t *testing.T) {
 func TestEveryMethodKeepsTheContractOnTinyCosts(t *testing.T) {
 	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
 		for _, scale := range []float64{1e-280, 1e-305, 1e-312, 1e-322} {
-			for seed := range uint64(100) {
+			for seed := range mrftest.Size[uint64](20, 100) {
 				p := mrftest.Scaled(seed, contractShapes[seed%uint64(len(contractShapes))], scale)
 				result, err := infer.Solve(t.Context(), p, settings)
 				switch {
@@ -86,7 +86,7 @@ func TestADominatingCostLeavesTheRestOfTheAnswerAlone(t *testing.T) {
 		},
 	} {
 		var want mrf.Solution
-		for _, huge := range []float64{100, 1e4, 1e6, 1e9, 1e20, math.MaxFloat32} {
+		for _, huge := range mrftest.Size([]float64{100, 1e9, 1e20}, []float64{100, 1e4, 1e6, 1e9, 1e20, math.MaxFloat32}) {
 			p, err := generate.Problem(generate.Spec{Family: generate.Potts, Nodes: 30, Labels: 5, MaxDegree: 2, Seed: 4})
 			if err != nil {
 				t.Fatal(err)

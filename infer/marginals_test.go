@@ -47,7 +47,7 @@ func checkMarginals(t *testing.T, p *mrf.Problem, result mrf.Result, labels [][]
 func TestMinMarginalsEqualEnumeration(t *testing.T) {
 	t.Parallel()
 	proved, exact := 0, 0
-	for seed := range uint64(2400) {
+	for seed := range mrftest.Size[uint64](480, 2400) {
 		p := smallProblem(seed)
 		result := solve(t, p, infer.Settings{Marginals: true, EdgeMarginals: true})
 		if result.Labels == nil {

@@ -85,7 +85,7 @@ func TestMILPReachesTheGapAskedFor(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		const gap = 0.05
 		early := 0
-		for seed := range uint64(600) {
+		for seed := range mrftest.Size[uint64](120, 600) {
 			p := mrftest.Random(seed, anyShape)
 			result := solve(t, p, infer.Settings{Method: infer.MILP, Backend: b, Gap: gap})
 			mrftest.Check(t, p, result, mrftest.Optimum(p))

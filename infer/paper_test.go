@@ -1,12 +1,12 @@
 package infer_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"mrfopt/backend"
 	"mrfopt/backend/backendtest"
@@ -44,7 +44,7 @@ func TestQPIsLooserThanLPW(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	const tolerance = 1e-5
 	strict := 0
-	for seed := range uint64(400) {
+	for seed := range mrftest.Size[uint64](80, 400) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		var bounds []float64
@@ -97,7 +97,7 @@ func largestCost(p *mrf.Problem) (largest float64) {
 func TestCCCPKeepsTheContractFromEveryStart(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	onEachQPBackend(t, func(t *testing.T, b backend.Backend) {
-		for seed := range uint64(400) {
+		for seed := range mrftest.Size[uint64](80, 400) {
 			p, start := mrftest.Random(seed, anyShape), infer.Starts()[seed%4]
 			last := math.Inf(1)
 			result := solve(t, p, infer.Settings{
@@ -181,7 +181,7 @@ func TestQPRefusals(t *testing.T) {
 func TestBranchingTightensLPW(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		tighter := 0
-		for seed := range uint64(400) {
+		for seed := range mrftest.Size[uint64](80, 400) {
 			p := mrftest.Random(seed, anyShape)
 			root := solve(t, p, infer.Settings{Method: infer.LPW, Backend: b})
 			result := solve(t, p, infer.Settings{Method: infer.LPWBranch, Backend: b})
@@ -204,7 +204,7 @@ func TestBranchingTightensLPW(t *testing.T) {
 
 // Neither other labels on the same graph, nor another graph under the same labels, may be better.
 func TestAlternateEndsAtAMutualOptimum(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range mrftest.Size[uint64](80, 400) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		result := solve(t, p, infer.Settings{Method: infer.Alternate, Candidates: []backend.Backend{highs.Backend{}}})
@@ -235,21 +235,28 @@ func TestAlternateEndsAtAMutualOptimum(t *testing.T) {
 	}
 }
 
-func TestPaperMethodsAnswerAtTheTimeLimit(t *testing.T) {
+func TestPaperMethodsTakeNoStepAfterAnInterruption(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
-	for _, c := range []struct {
-		method  infer.Method
-		backend backend.Backend
-		nodes   int
-	}{
-		{infer.CCCP, native.Backend{}, 60}, {infer.CCCP, highs.Backend{}, 20}, {infer.QP, highs.Backend{}, 20},
-		{infer.LPWBranch, highs.Backend{}, 40},
+	for _, settings := range []infer.Settings{
+		{Method: infer.CCCP, Backend: native.Backend{}}, {Method: infer.CCCP, Backend: highs.Backend{}}, {Method: infer.LPWBranch},
 	} {
-		p := paperProblem(t, generate.Random, c.nodes)
-		result := solve(t, p, infer.Settings{Method: c.method, Backend: c.backend, TimeLimit: 200 * time.Millisecond})
-		if result.Stop != mrf.TimeLimit || result.Status != mrf.Feasible || result.Elapsed > 2*time.Second {
-			t.Errorf("%s on %s gave %+v", c.method, c.backend.Name(), result)
+		ctx, cancel := context.WithCancel(t.Context())
+		steps := 0
+		step := func() {
+			if steps++; steps == 2 {
+				cancel()
+			}
 		}
+		if settings.Method == infer.CCCP {
+			settings.Trace = func(infer.Step) { step() }
+		} else {
+			settings.Progress = func(infer.Progress) { step() }
+		}
+		result, err := infer.Solve(ctx, paperProblem(t, generate.Random, 8), settings)
+		if err != nil || result.Stop != mrf.Interrupted || result.Status != mrf.Feasible || steps != 2 {
+			t.Errorf("after %d steps, the result is %+v", steps, result)
+		}
+		cancel()
 	}
 }
 

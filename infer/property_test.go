@@ -37,7 +37,7 @@ func onEachLibrary(t *testing.T, test func(t *testing.T, b backend.Backend)) {
 
 func TestExactEqualsEnumeration(t *testing.T) {
 	test := func(t *testing.T, b backend.Backend) {
-		for seed := range uint64(4000) {
+		for seed := range mrftest.Size[uint64](800, 4000) {
 			p := mrftest.Random(seed, anyShape)
 			mrftest.CheckProved(t, p, solve(t, p, infer.Settings{Method: infer.Exact, Backend: b}), mrftest.Optimum(p))
 		}
@@ -93,7 +93,7 @@ func TestMILPEqualsEnumeration(t *testing.T) {
 func TestRelaxationsTightenInOrder(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		strict := [3]int{}
-		for seed := range uint64(1500) {
+		for seed := range mrftest.Size[uint64](300, 1500) {
 			p := mrftest.Random(seed, anyShape)
 			optimum := mrftest.Optimum(p)
 			bound := func(method infer.Method, literal bool) float64 {

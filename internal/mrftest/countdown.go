@@ -20,24 +20,29 @@ func (c *Countdown) Err() error {
 	return nil
 }
 
-// CancelAfter is a Countdown for concurrent work: it also ends the contexts that are derived from it, whose polls it does not count.
-func CancelAfter(tb testing.TB, polls int64) context.Context {
-	ctx, cancel := context.WithCancel(tb.Context())
-	tb.Cleanup(cancel)
-	c := &cancelAfter{Context: ctx, cancel: cancel}
+// CancelAfter returns a Countdown for concurrent work. It also ends the contexts that are derived from it, whose polls it
+// does not count.
+func CancelAfter(tb testing.TB, polls int64) *Counted {
+	c := new(Counted)
+	c.Context, c.cancel = context.WithCancel(tb.Context())
 	c.left.Store(polls)
 	return c
 }
 
-type cancelAfter struct {
+// Counted is the context of CancelAfter.
+type Counted struct {
 	context.Context
 	cancel context.CancelFunc
 	left   atomic.Int64
 }
 
-func (c *cancelAfter) Err() error {
+// Err counts one poll.
+func (c *Counted) Err() error {
 	if c.left.Add(-1) < 0 {
 		c.cancel()
 	}
 	return c.Context.Err()
 }
+
+// Late returns the number of polls that have found the context ended.
+func (c *Counted) Late() int64 { return max(-c.left.Load(), 0) }
