@@ -25,7 +25,8 @@ import (
 // Options controls a batch. The zero value solves each problem with the default settings, on all cores.
 type Options struct {
 	// Settings applies to each problem. Its Workers and Progress are replaced: the cores are shared among the
-	// problems in hand, so that a lone problem has them all. Its Log and Trace must be safe for concurrent use.
+	// problems in hand, so that a lone problem has them all. So is the default memory limit.
+	// Its Log and Trace must be safe for concurrent use.
 	Settings infer.Settings
 	// Jobs is the number of cores to use; zero means all.
 	Jobs int
@@ -41,8 +42,9 @@ type Options struct {
 	// Progress, if not nil, is called about ten times a second, never at the same time as Observe or the sink.
 	Progress func(Progress)
 
-	resumed  int   // items before the source's first
-	previous []int // the labels of the last answer
+	resumed  int           // items before the source's first
+	previous []int         // the labels of the last answer
+	memory   *sync.RWMutex // locked for writing by a solve that needs all of it
 }
 
 // Progress is the state of a running batch.
@@ -111,6 +113,7 @@ func Run(ctx context.Context, source Source, options Options, sink Sink) (Summar
 		return Summary{}, fmt.Errorf("the number of jobs, %d, is negative", options.Jobs)
 	}
 	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
+	options.memory = new(sync.RWMutex)
 	if options.Solve == nil {
 		options.Solve = mrfopt.Solve
 	}
@@ -202,8 +205,29 @@ func (o *Options) solve(ctx context.Context, j *job) (err error) {
 	if o.FromPrevious {
 		solve, settings.Workers = o.solveFromPrevious, o.Jobs
 	}
-	out.Result, err = solve(ctx, named, settings)
+	out.Result, err = o.withShareOfMemory(settings, func(settings infer.Settings) (mrf.Result, error) { return solve(ctx, named, settings) })
 	return err
+}
+
+// withShareOfMemory shares the default memory limit as the cores are. A problem that needs more waits until it has all.
+func (o *Options) withShareOfMemory(settings infer.Settings, solve func(infer.Settings) (mrf.Result, error)) (mrf.Result, error) {
+	if settings.MemoryLimit != 0 {
+		return solve(settings)
+	}
+	shared := settings
+	shared.MemoryLimit = infer.DefaultMemoryLimit / int64(o.Jobs) * int64(settings.Workers)
+	result, err := func() (mrf.Result, error) {
+		o.memory.RLock()
+		defer o.memory.RUnlock()
+		return solve(shared)
+	}()
+	if !errors.Is(err, infer.ErrTooLarge) || settings.Workers == o.Jobs {
+		return result, err
+	}
+	o.memory.Lock()
+	defer o.memory.Unlock()
+	settings.Workers = o.Jobs
+	return solve(settings)
 }
 
 // Lines returns a sink that writes each result to w as a line of JSON, and only whole lines.

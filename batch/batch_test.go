@@ -177,3 +177,33 @@ func BenchmarkOverhead(b *testing.B) {
 		b.Fatal(err)
 	}
 }
+
+func TestProblemsShareTheDefaultMemory(t *testing.T) {
+	const jobs, problems = 4, 40
+	var running, started atomic.Int32
+	allRead := make(chan struct{})
+	options := batch.Options{Jobs: jobs, Solve: func(_ context.Context, p *mrf.Problem, s infer.Settings) (mrf.Result, error) {
+		<-allRead
+		others := running.Add(1) - 1
+		defer running.Add(-1)
+		started.Add(1)
+		switch {
+		case p.Unary[0][0] != problems/2:
+		case s.MemoryLimit != 0 && s.MemoryLimit <= infer.DefaultMemoryLimit/jobs:
+			return mrf.Result{}, infer.ErrTooLarge
+		case s.MemoryLimit != 0 || others > 0:
+			t.Errorf("the large problem has the limit %d, beside %d others", s.MemoryLimit, others)
+		}
+		return mrf.Result{Status: mrf.Optimal}, nil
+	}}
+	source := func(yield func(batch.Item, error) bool) {
+		for k := range problems {
+			yield(batch.Decoded(&mrf.Problem{Unary: [][]float64{{float64(k)}}}, 0), nil)
+		}
+		close(allRead)
+	}
+	summary, err := batch.Run(t.Context(), source, options, batch.Lines(io.Discard))
+	if err != nil || summary.Tally[mrf.Optimal] != problems || started.Load() != problems+1 {
+		t.Errorf("got %+v from %d solves, and the error %v", summary, started.Load(), err)
+	}
+}

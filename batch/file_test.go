@@ -192,7 +192,7 @@ func TestAnotherRunIsRefusedUntilItRestarts(t *testing.T) {
 		refused("does not start with", text, same, file)
 	}
 	other := solver(nil)
-	other.Settings.MemoryLimit = infer.DefaultMemoryLimit + 1
+	other.Settings.MemoryLimit = 4<<30 + 1
 	refused("memory limit 4294967297", input(50), other, file)
 	put(t, file.Partial(), strings.Replace(contents(t, file.Partial()), "optimal", "OPTIMAL", 1))
 	refused("has changed", input(50), same, file)

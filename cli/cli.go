@@ -68,6 +68,7 @@ func init() {
 
 // Main runs the command on the arguments and streams of the process, and exits.
 func Main() {
+	supervise()
 	paceGarbageCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C kills the process. The delay is for programs such as timeout, which send their signal twice.

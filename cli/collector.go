@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 
+	"mrfopt/infer"
 	"mrfopt/internal/pages"
 )
 
@@ -23,9 +24,10 @@ func prepareHeap(inputBytes int64) {
 
 // paceGarbageCollection lets the heap grow by 32 MiB, or by a third if that is more, between runs of the garbage
 // collector. By default it runs when the heap has doubled: hundreds of times a second for small problems, and too late
-// for large ones. The pace is set anew after each run.
+// for large ones. The pace is set anew after each run. It runs sooner when the process is short of memory.
 func paceGarbageCollection() {
 	const leastHeap, leastPercent = 4 << 20, 33
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), infer.DefaultMemoryLimit))
 	if os.Getenv("GOGC") != "" {
 		return
 	}

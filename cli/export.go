@@ -26,7 +26,7 @@ type exportFlags struct {
 }
 
 func exportCommand() *cobra.Command {
-	f := exportFlags{memory: infer.DefaultMemoryLimit}
+	f := exportFlags{memory: byteSize(infer.DefaultMemoryLimit)}
 	kinds, fileFormats := names(formulation.Kinds()), names(export.Formats())
 	cmd := &cobra.Command{
 		Use:   "export [FILE|-]",

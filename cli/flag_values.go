@@ -75,6 +75,9 @@ func (*byteSize) Type() string { return "size" }
 
 // String is exact, so that Set restores the size.
 func (b *byteSize) String() string {
+	if *b == 0 {
+		return ""
+	}
 	if *b%humanize.GiByte == 0 {
 		return fmt.Sprintf("%dGiB", *b/humanize.GiByte)
 	}

@@ -61,12 +61,17 @@ type inputs struct {
 	// evidence is the value of --evidence, and note tells the user how an input was understood.
 	evidence string
 	note     func(...any)
+	// memory is the value of --memory-limit, or 0.
+	memory int64
 }
 
 // findInputs checks that the files exist, and opens none yet. No path means standard input.
 func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
 	in := &inputs{ctx: cmd.Context(), note: cmd.PrintErrln}
 	in.evidence, _ = cmd.Flags().GetString(evidenceFlag) // Not every command has the flag.
+	if flag := cmd.Flags().Lookup("memory-limit"); flag != nil {
+		in.memory = int64(*flag.Value.(*byteSize))
+	}
 	if len(paths) == 0 {
 		if terminalWidth(cmd.InOrStdin()) > 0 {
 			return nil, usage(errors.New("no input: name a file of problems, or pipe them in"))

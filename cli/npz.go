@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 
 	"mrfopt/batch"
+	"mrfopt/infer"
 	"mrfopt/internal/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
@@ -17,6 +19,9 @@ func (in *inputs) readNPZ(r io.Reader, file *os.File, path string) batch.Source 
 	return func(yield func(batch.Item, error) bool) {
 		before := in.read.Load()
 		archive, err := files.Await(in.ctx, func() (*npz.Archive, error) { return openNPZ(r, file, path) })
+		if err == nil {
+			err = archive.CheckMemory(cmp.Or(in.memory, infer.DefaultMemoryLimit))
+		}
 		if err != nil {
 			yield(nil, err)
 			return

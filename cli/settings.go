@@ -32,7 +32,7 @@ type solverFlags struct {
 func newSolverFlags(cmd *cobra.Command) *solverFlags {
 	f := &solverFlags{
 		cmd: cmd, set: pflag.NewFlagSet("solver", pflag.ContinueOnError),
-		values: infer.Settings{TimeLimit: infer.DefaultTimeLimit, MemoryLimit: infer.DefaultMemoryLimit},
+		values: infer.Settings{TimeLimit: infer.DefaultTimeLimit},
 	}
 	methods, backends, starts := names(infer.Methods()), backendNames(), names(infer.Starts())
 	f.set.StringVarP((*string)(&f.values.Method), "method", "m", string(infer.Auto), "one of "+strings.Join(methods, ", "))
@@ -41,7 +41,7 @@ func newSolverFlags(cmd *cobra.Command) *solverFlags {
 	f.set.BoolVar(&f.backendLog, "backend-log", false, "write the backend's own log to standard error")
 	f.set.VarP((*timeLimit)(&f.values.TimeLimit), "time-limit", "t", "for each problem: 90s, 5m, plain seconds, or none")
 	f.set.Var((*fraction)(&f.values.Gap), "gap", "stop at this relative gap: 0.01 or 1%")
-	f.set.Var((*byteSize)(&f.values.MemoryLimit), "memory-limit", "most memory, as estimated, for solving one problem: 500MB, 8GiB")
+	f.set.Var((*byteSize)(&f.values.MemoryLimit), "memory-limit", "most memory, as estimated, for one problem and its solve: 500MB, 8GiB (default 80% of what the process may use)")
 	// The options of single methods stay zero unless they are given.
 	f.set.StringVar(&f.slaves, "slaves", "", "one of "+strings.Join(decompose.Names(), ", ")+" (default trees)")
 	f.set.BoolVar(&f.values.Literal, "literal", false, "build the program as the paper prints it, not in compact form")

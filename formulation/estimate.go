@@ -2,12 +2,14 @@ package formulation
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"math"
 
+	"mrfopt/backend"
 	"mrfopt/internal/condition"
 	"mrfopt/internal/factor"
+	"mrfopt/internal/memory"
 	"mrfopt/mrf"
 )
 
@@ -81,14 +83,14 @@ func shapeOf(table *mrf.Table) tableShape {
 func (t tableShape) entries() int { return t.rows * t.cols }
 
 // ErrTooLarge is wrapped by the refusal of a program that would pass a memory limit.
-var ErrTooLarge = errors.New("program too large")
+var ErrTooLarge = memory.ErrTooLarge
 
 // Check refuses, without building it, a program that would take more than limit bytes to solve, or that cannot
 // express the problem.
 func Check(p *mrf.Problem, kind Kind, limit int64) error {
 	// A MIP solver keeps copies, cuts and subproblems. Its tree is not counted.
-	copies := cmp.Or(map[Kind]int64{MILP: 3, MILPLiteral: 2}[kind], 1)
-	return check(p, kind, limit, func(size mrf.Size) int64 { return copies * Memory(size) })
+	copies := cmp.Or(map[Kind]float64{MILP: 2.5, MILPLiteral: 2}[kind], 1)
+	return check(p, kind, limit, func(size mrf.Size) int64 { return int64(copies * float64(Memory(size))) })
 }
 
 // CheckBuild is Check for a program that is only to be built and written to a file.
@@ -99,24 +101,60 @@ func CheckBuild(p *mrf.Problem, kind Kind, limit int64) error {
 	})
 }
 
-func check(p *mrf.Problem, kind Kind, limit int64, memory func(mrf.Size) int64) error {
+func check(p *mrf.Problem, kind Kind, limit int64, bytes func(mrf.Size) int64) error {
 	p = condition.PlainDegrees(p)
 	b, err := kind.builder(p)
 	if err != nil {
 		return err
 	}
 	size := b.estimate(p)
-	need := memory(size)
-	if need > limit || size.Nonzeros > math.MaxInt32 {
-		return fmt.Errorf("%w: %s has up to %d columns and %d rows here, which takes about %d MiB, and the memory limit is %d MiB",
-			ErrTooLarge, kind, size.Columns, size.Rows, need>>20, limit>>20)
+	if bytes(size) > limit && len(p.Ports) > 0 { // Degree costs rule out much that the estimate allows for.
+		size = countStars(p, kind, 1+size.Columns/countedColumns)
 	}
-	return nil
+	what := fmt.Sprintf("%s, with about %d columns and %d rows,", kind, size.Columns, size.Rows)
+	if _, err = memory.Take(limit, bytes(size), what); err == nil && size.Nonzeros > math.MaxInt32 {
+		err = fmt.Errorf("%w: %s has more entries than a backend can index", ErrTooLarge, what)
+	}
+	return err
+}
+
+// countedColumns is about the most columns that countStars makes. Beyond that, it samples the pairs.
+const countedColumns = 1 << 20
+
+// countStars returns the size of Star or MILP, from every stride-th pair. It runs their builder, but keeps only the
+// rows and columns of one node or pair at a time.
+func countStars(p *mrf.Problem, kind Kind, stride int) (size mrf.Size) {
+	ctx, b := context.Background(), &starBuilder{Form: &Form{problem: p}}
+	tally := func(times int) {
+		rows, columns := &b.Program.Rows, &b.columns
+		size = size.Plus(mrf.Size{Columns: times * columns.Len(), Rows: times * rows.Len(), Nonzeros: times * (len(rows.Index) + len(columns.Index))})
+		*rows, *columns, b.blocks = backend.Rows{}, backend.Columns{}, nil
+	}
+	b.afterNode = func() { tally(1) }
+	b.addNodes(ctx, func(term *factor.Term) {
+		if !b.addExclusion(term) {
+			size = size.Plus(term.LinearSize())
+		}
+	})
+	size.Columns += b.common
+	tally(1)
+	b.addPorts(ctx)
+	for e := 0; e < len(p.Pairs); e += stride {
+		if p.Pairs[e].Fixed {
+			continue
+		}
+		b.addPair(e)
+		if kind == MILP {
+			size = size.Plus(mrf.Size{Columns: stride, Rows: stride, Nonzeros: stride * (1 + b.columns.Len())})
+		}
+		tally(stride)
+	}
+	return size
 }
 
 // Memory returns about the most bytes that building a program of this size and solving it as an LP or a QP takes.
-// The constants cover the peak resident memory of every formulation on every backend, at 10⁴ to 10⁵ columns.
+// The constants are fitted to the peak resident memory of the formulations, at 10⁵ to 10⁶ columns.
 func Memory(size mrf.Size) int64 {
-	const perColumn, perRow, perNonzero = 1000, 1000, 200
+	const perColumn, perRow, perNonzero = 600, 600, 120
 	return perColumn*int64(size.Columns) + perRow*int64(size.Rows) + perNonzero*int64(size.Nonzeros)
 }

@@ -131,6 +131,19 @@ func TestEstimateCoversTheProgram(t *testing.T) {
 	}
 }
 
+func TestCountEqualsTheProgram(t *testing.T) {
+	for seed := range uint64(500) {
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 6, Labels: 4, Optional: true, Ports: true})
+		for _, kind := range []Kind{Star, MILP} {
+			got := build(t, p, kind).Program
+			want := mrf.Size{Columns: len(got.Cost), Rows: got.Rows.Len(), Nonzeros: len(got.Rows.Index)}
+			if size := countStars(p, kind, 1); size != want {
+				t.Fatalf("%s: %s is %v, and the count %v", p.ID, kind, want, size)
+			}
+		}
+	}
+}
+
 // Two labellings of a path share μ almost evenly. Whichever way each node leans, the answer must be one of the two.
 func TestNearTiesAreRoundedTogether(t *testing.T) {
 	const nodes = 6

@@ -43,6 +43,8 @@ type starBuilder struct {
 	columns backend.Columns
 	// pairRows has the current pair's row for each label of each end, or none.
 	pairRows [2][]int32
+	// afterNode, if not nil, is called once a node has its stars at a port.
+	afterNode func()
 }
 
 func buildLPM(ctx context.Context, f *Form) { (&starBuilder{Form: f, perNode: true}).build(ctx) }
@@ -89,10 +91,7 @@ func (b *starBuilder) build(ctx context.Context) {
 	})
 	reserve(b.room.Columns-b.common, &b.columns.Cost, &b.columns.Lower, &b.columns.Upper)
 	reserveSparse(&b.columns.Sparse, b.room.Columns-b.common, b.room.Nonzeros-len(b.Program.Rows.Index))
-	b.stars = make([][]nodeStar, len(p.Ports)+1)
-	for id, pairs := range pairsAtPorts(p) {
-		b.addPort(ctx, mrf.PortID(id), pairs)
-	}
+	b.addPorts(ctx)
 	for e := 0; e < len(p.Pairs) && ctx.Err() == nil; e++ {
 		if !p.Pairs[e].Fixed {
 			b.addPair(e)
@@ -154,6 +153,13 @@ func (b *starBuilder) addExclusion(term *factor.Term) bool {
 	return true
 }
 
+func (b *starBuilder) addPorts(ctx context.Context) {
+	b.stars = make([][]nodeStar, len(b.problem.Ports)+1)
+	for id, pairs := range pairsAtPorts(b.problem) {
+		b.addPort(ctx, mrf.PortID(id), pairs)
+	}
+}
+
 // addPort adds the stars of a port, at which node i has pairs[i] pairs.
 func (b *starBuilder) addPort(ctx context.Context, id mrf.PortID, pairs []int) {
 	p, port := b.problem, b.problem.Port(id)
@@ -177,6 +183,9 @@ func (b *starBuilder) addPort(ctx context.Context, id mrf.PortID, pairs []int) {
 				costs = append(costs, port.At(i, a, d))
 			}
 			b.stars[id] = append(b.stars[id], b.addStar(b.first[i]+int32(a), costs))
+		}
+		if b.afterNode != nil {
+			b.afterNode()
 		}
 	}
 }

@@ -17,6 +17,9 @@ func solveAlternate(ctx context.Context, j *job) (outcome, error) {
 	if formulation.HasPorts(j.problem) {
 		return outcome{}, fmt.Errorf("%w: %s cannot express ports or required pairs; method %s fits", backend.ErrUnsupported, Alternate, Auto)
 	}
+	if err := j.fits(star.ModelBytes(j.problem)); err != nil {
+		return outcome{}, err
+	}
 	compiled, err := star.Compile(ctx, j.problem)
 	if err != nil {
 		return outcome{}, err

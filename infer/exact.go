@@ -3,7 +3,6 @@ package infer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 
@@ -17,7 +16,7 @@ import (
 func solveAuto(ctx context.Context, j *job) (outcome, error) {
 	if j.hasFixedGraph() {
 		j.Method = Exact
-		return j.solveFixed(ctx), nil
+		return j.solveFixed(ctx)
 	}
 	found, err := j.solveStars(ctx, unknown.Options{Backend: j.optionalLP()})
 	j.Method, found.unproved = Exact, Exact
@@ -29,7 +28,7 @@ func solveAuto(ctx context.Context, j *job) (outcome, error) {
 
 func solveExact(ctx context.Context, j *job) (outcome, error) {
 	if j.hasFixedGraph() {
-		return j.solveFixed(ctx), nil
+		return j.solveFixed(ctx)
 	}
 	return j.solveStars(ctx, unknown.Options{Backend: j.optionalLP(), Prove: true})
 }
@@ -78,9 +77,6 @@ func solveLPStar(ctx context.Context, j *job) (outcome, error) {
 	found, err := unknown.Relax(ctx, j.problem, lp, unknown.Options{Workers: j.Workers, MemoryLimit: j.MemoryLimit, Log: j.log})
 	if errors.Is(err, star.ErrNotConvex) {
 		return j.solveOnce(ctx, formulation.Star)
-	}
-	if errors.Is(err, ErrTooLarge) {
-		err = fmt.Errorf("%w; method %s fits", err, Auto)
 	}
 	return fromStars(found, err)
 }

@@ -47,6 +47,9 @@ func (j *job) solveWithoutLimits(ctx context.Context) (found outcome, done bool)
 		defer cancel()
 	}
 	solved := exact.Solve(ctx, relaxed, exact.Options{Goal: goal, MemoryLimit: j.MemoryLimit, Workers: j.Workers})
+	if solved.Refusal != nil {
+		return outcome{bound: math.Inf(-1)}, false
+	}
 	if solved.Labels != nil {
 		if answer := j.score(unknown.WithGreedyEdges(j.problem, solved.Labels)); answer.energy < j.incumbent.energy {
 			j.incumbent = answer

@@ -57,10 +57,10 @@ func (j *job) fixedGoal() fixed.Goal {
 }
 
 // solveFixed solves a problem with no optional pair, which needs no backend.
-func (j *job) solveFixed(ctx context.Context) outcome {
+func (j *job) solveFixed(ctx context.Context) (outcome, error) {
 	found := exact.Solve(ctx, j.problem, exact.Options{Goal: j.fixedGoal(), MemoryLimit: j.MemoryLimit, Workers: j.Workers})
 	j.work = found.Work
-	return outcome{solution: mrf.Solution{Labels: found.Labels}, bound: found.Bound, stop: found.Stop}
+	return outcome{solution: mrf.Solution{Labels: found.Labels}, bound: found.Bound, stop: found.Stop}, found.Refusal
 }
 
 // fromRecord returns an iterative method's outcome. The guess is its answer under the shortest limit, so no longer one may
@@ -77,18 +77,27 @@ func solveLPLocal(ctx context.Context, j *job) (outcome, error) {
 }
 
 func solveTRWS(ctx context.Context, j *job) (outcome, error) {
+	if err := j.fits(packed.TRWSBytes(j.problem)); err != nil {
+		return outcome{}, err
+	}
 	record, meter := fixed.NewRecord(j.problem, j.fixedGoal()), work.NewMeter(ctx)
 	stop := packed.TRWS(j.problem, record, &meter, j.Workers)
 	return j.fromRecord(record, stop), nil
 }
 
 func solveExpansion(ctx context.Context, j *job) (outcome, error) {
+	if err := j.fits(expansion.Bytes(j.problem)); err != nil {
+		return outcome{}, err
+	}
 	record, meter := fixed.NewRecord(j.problem, j.fixedGoal()), work.NewMeter(ctx)
 	stop := expansion.Run(j.problem, record, &meter, j.Workers)
 	return j.fromRecord(record, stop), nil
 }
 
 func solveBP(ctx context.Context, j *job) (outcome, error) {
+	if err := j.fits(passing.Bytes(j.problem)); err != nil {
+		return outcome{}, err
+	}
 	record, meter, stop := fixed.NewRecord(j.problem, j.fixedGoal()), work.NewMeter(ctx), mrf.Converged
 	if factor.IsForest(j.problem) {
 		passing.DualOf(j.problem, &meter).SolveForest(record)
@@ -101,6 +110,9 @@ func solveBP(ctx context.Context, j *job) (outcome, error) {
 // solveDD takes its bound from the slaves alone. A few sweeps of TRW-S supply the first labelling.
 func solveDD(ctx context.Context, j *job) (outcome, error) {
 	const firstSweeps = 10
+	if err := j.fits(2 * passing.Bytes(j.problem)); err != nil { // The slaves take about as much as the dual.
+		return outcome{}, err
+	}
 	slaves, err := decompose.SplitContext(ctx, j.problem, j.Slaves...)
 	if err != nil {
 		return outcome{}, err

@@ -29,6 +29,9 @@ func (j *job) margins(ctx context.Context, pairs []int, goal margin.Goal) (*marg
 		return nil, nil
 	}
 	table, err := j.solverMargins(ctx, pairs, goal)
+	if errors.Is(err, ErrTooLarge) { // The answer may have come from a solver that needs less.
+		return nil, nil
+	}
 	return table, unlessStopped(ctx, err)
 }
 

@@ -31,13 +31,13 @@ func solveLPM(ctx context.Context, j *job) (outcome, error) {
 
 func solveQP(ctx context.Context, j *job) (outcome, error) { return j.solveOnce(ctx, formulation.QP) }
 
-// ErrTooLarge is wrapped by the refusal of a program that would pass Settings.MemoryLimit.
-var ErrTooLarge = formulation.ErrTooLarge
-
 // build returns the formulation, or refuses at once if it would pass the memory limit.
 func (j *job) build(ctx context.Context, kind formulation.Kind) (*formulation.Form, error) {
 	if err := formulation.Check(j.problem, kind, j.MemoryLimit); err != nil {
-		return nil, fmt.Errorf("%w; method %s fits", err, Auto)
+		if errors.Is(err, backend.ErrUnsupported) {
+			err = fmt.Errorf("%w; method %s fits", err, Auto)
+		}
+		return nil, err
 	}
 	return formulation.Build(ctx, j.problem, kind)
 }

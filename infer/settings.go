@@ -8,6 +8,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/infer/decompose"
+	"mrfopt/internal/memory"
 	"mrfopt/mrf"
 )
 
@@ -35,11 +36,13 @@ const (
 	DefaultTimeLimit = time.Minute
 	// NoTimeLimit lets a solve run until its context ends.
 	NoTimeLimit = time.Duration(math.MaxInt64)
-	// DefaultMemoryLimit is in bytes. It applies when Settings.MemoryLimit is zero.
-	DefaultMemoryLimit = 4 << 30
 	// DefaultSteps applies when Settings.Steps is zero. It is the paper's limit.
 	DefaultSteps = 50
 )
+
+// DefaultMemoryLimit applies when Settings.MemoryLimit is zero. It is 80% of the bytes that the machine, the process's
+// cgroup and ulimit allow.
+var DefaultMemoryLimit = memory.Available / 5 * 4
 
 // Settings controls a solve. The zero value asks for a proved optimum within DefaultTimeLimit.
 type Settings struct {
@@ -55,7 +58,8 @@ type Settings struct {
 	BackendLog io.Writer
 	// TimeLimit ends the solve with the best answer and bound so far.
 	TimeLimit time.Duration
-	// MemoryLimit is the largest estimated size, in bytes, of a program that may be built.
+	// MemoryLimit is the most bytes, as estimated, for the problem and its solve. A method that cannot start within it
+	// is refused with ErrTooLarge, and searches keep to what is left.
 	MemoryLimit int64
 	// Gap is the relative gap at which to stop.
 	Gap float64

@@ -35,7 +35,7 @@ func (s Settings) Signature() []string {
 		fmt.Sprint("backend ", backendName),
 		fmt.Sprint("backend options ", strings.TrimPrefix(fmt.Sprint(s.BackendOptions), "map")),
 		fmt.Sprint("time limit ", cmp.Or(s.TimeLimit, DefaultTimeLimit)),
-		fmt.Sprint("memory limit ", cmp.Or(s.MemoryLimit, DefaultMemoryLimit)),
+		fmt.Sprint("memory limit ", s.MemoryLimit), // The default differs between machines.
 		fmt.Sprint("gap ", s.Gap),
 		fmt.Sprint("initial answer ", initial),
 		fmt.Sprint("marginals ", s.Marginals),

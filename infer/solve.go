@@ -10,6 +10,7 @@ import (
 
 	"mrfopt/internal/condition"
 	"mrfopt/internal/engine"
+	"mrfopt/internal/memory"
 	"mrfopt/internal/unknown"
 	"mrfopt/mrf"
 )
@@ -20,7 +21,9 @@ func Solve(ctx context.Context, p *mrf.Problem, settings Settings) (mrf.Result, 
 	j := &job{Settings: settings.withDefaults(), original: p, began: time.Now(), log: engine.NewLog(settings.Log, p.ID)}
 	defer j.log.Close()
 	j.prove = j.Method == Exact
+	limit := j.MemoryLimit
 	result, err := j.solve(ctx)
+	err = j.wholeShortage(err, limit)
 	if err != nil {
 		result.Status, result.Stop, result.Error = mrf.Failed, mrf.Errored, err.Error()
 	}
@@ -62,6 +65,7 @@ func (j *job) solve(ctx context.Context) (mrf.Result, error) {
 		}
 	}
 	j.original = condition.PlainDegrees(j.original)
+	j.MemoryLimit -= memory.OfProblem(j.original) // If nothing is left, the method refuses, and adds what it needs.
 	if j.Marginals || j.EdgeMarginals || j.Best > 0 {
 		return j.optimumAndMore(ctx)
 	}

@@ -82,7 +82,7 @@ func TestStopSaysWhy(t *testing.T) {
 	for want, settings := range map[mrf.Stop]infer.Settings{
 		mrf.GapLimit:    {Gap: 0.05},
 		mrf.TimeLimit:   {TimeLimit: 1},
-		mrf.MemoryLimit: {Method: infer.Exact, MemoryLimit: 1 << 20},
+		mrf.MemoryLimit: {Method: infer.Exact, MemoryLimit: 3 << 20},
 	} {
 		if result := solve(t, p, settings); result.Stop != want || result.Status != mrf.Feasible || math.IsInf(result.Gap, 0) {
 			t.Errorf("want %s, got %s and %s with gap %v", want, result.Stop, result.Status, result.Gap)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mrfopt/internal/files"
+	"mrfopt/internal/memory"
 	"mrfopt/internal/ndarray"
 )
 
@@ -115,4 +116,13 @@ func (s *Set) ProblemBytes() float64 {
 		}
 	}
 	return bytes
+}
+
+// CheckMemory refuses a grid whose nodes and pairs alone would pass the limit, since those are far larger than its arrays.
+func (s *Set) CheckMemory(limit int64, name string) (err error) {
+	const node, pair, message = 24, 48, 8
+	if s.grid != nil && int64(s.nodes)*(node+8*int64(s.labels))+int64(s.pairs)*pair > limit {
+		_, err = memory.Take(limit, int64(s.ProblemBytes())+int64(s.pairs)*int64(s.labels)*message, "solving "+name)
+	}
+	return err
 }

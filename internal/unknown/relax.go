@@ -3,10 +3,9 @@ package unknown
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"mrfopt/backend"
-	"mrfopt/formulation"
+	"mrfopt/internal/memory"
 	"mrfopt/internal/unknown/master"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
@@ -15,6 +14,7 @@ import (
 // Relax solves the star LP of p by column generation. Its answer is the LP's likeliest labels with their best edges.
 // Of the options it uses the workers, the memory limit and the log. It may fail with star.ErrNotConvex.
 func Relax(ctx context.Context, p *mrf.Problem, solver backend.Backend, options Options) (Outcome, error) {
+	_ = options.takeMemory(p) // The refusal comes once the LP's need is known too.
 	compiled, err := star.CompileUntightened(ctx, p)
 	if err != nil {
 		return Outcome{}, err
@@ -33,9 +33,8 @@ func Relax(ctx context.Context, p *mrf.Problem, solver backend.Backend, options 
 	// With no incumbent, nothing is pruned.
 	s := newSubproblem(compiled.Model, nil, star.Solution{Energy: inf}, bound)
 	s.workers, s.log = options.Workers, options.Log
-	if need := s.lpBytes(); need > options.MemoryLimit {
-		return Outcome{}, fmt.Errorf("%w: the star LP takes about %d MiB here, and the memory limit is %d MiB",
-			formulation.ErrTooLarge, need>>20, options.MemoryLimit>>20)
+	if _, err := memory.Take(options.MemoryLimit, s.lpBytes(), "the star LP"); err != nil {
+		return Outcome{}, err
 	}
 	s.newDual(ctx)
 	s.anneal(ctx, quickSchedule.withoutRounding())

@@ -18,6 +18,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/internal/engine"
+	"mrfopt/internal/memory"
 	"mrfopt/internal/parallel"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/internal/unknown/star"
@@ -126,8 +127,17 @@ func assign(ctx context.Context, p *mrf.Problem, options Options) *assignment.Ou
 	return assigned
 }
 
+// takeMemory leaves the searches and the LPs what the model and its dual do not need.
+func (o *Options) takeMemory(p *mrf.Problem) (err error) {
+	o.MemoryLimit, err = memory.Take(o.MemoryLimit, star.ModelBytes(p)+star.DualBytes(p), "the solver for unknown graphs")
+	return err
+}
+
 func newSolver(ctx context.Context, p *mrf.Problem, options Options, assigned *assignment.Outcome) (*solver, error) {
 	defer options.Log.Start(presolveEngine).Stop(int64(len(p.Pairs)))
+	if err := options.takeMemory(p); err != nil {
+		return nil, err
+	}
 	compiled, err := star.Compile(ctx, p)
 	if err != nil {
 		return nil, err

@@ -47,6 +47,11 @@ func hasManyPairs(p *mrf.Problem) bool {
 // solveLarge works on a problem that hasManyPairs, until the solve is over or another search is the better one.
 func (r *root) solveLarge(submodular bool) {
 	s, l := r.solver, &largeSearch{root: r, candidatesPerNode: firstCandidates, mayPropagate: !r.descent.allowed}
+	sweepBytes, pointBytes := packed.Bytes(r.problem)
+	sweepBytes += expansion.Bytes(r.problem)
+	if !r.fits(sweepBytes) {
+		return
+	}
 	r.turn("pack", func() { l.dual = packed.New(pairsOf(r.problem), &s.meter, s.options.Workers) })
 	switch {
 	case l.dual == nil:
@@ -55,7 +60,7 @@ func (r *root) solveLarge(submodular bool) {
 	case submodular:
 		l.ascendBeforeCut()
 	default:
-		l.alternate()
+		l.alternate(sweepBytes + pointBytes)
 	}
 }
 
@@ -71,11 +76,11 @@ func (l *largeSearch) ascendBeforeCut() {
 // that sweeps are done: it is measured against the gap, and decodings can be poor until just before the bound converges.
 // Pieces start slowly, so they are judged only once they have had as much work as the sweeps. They start anew when the
 // sweeps have passed them. The search of the whole model, if that must follow, gets their multipliers.
-func (l *largeSearch) alternate() {
+func (l *largeSearch) alternate(bytes int64) {
 	var pieces *pieceSearch
 	for more, pieceRate := true, inf; more; pieceRate = pieces.rate() {
 		l.ascend(pieceRate)
-		if l.over() || l.best.incumbent == nil {
+		if l.over() || l.best.incumbent == nil || !l.fits(bytes) {
 			return
 		}
 		if swept := l.history[len(l.history)-1]; pieces == nil || swept > pieces.lower {
@@ -92,19 +97,10 @@ func (l *largeSearch) alternate() {
 	}
 	l.dual = nil
 	s := l.solver
-	switch {
-	case l.over():
-	case wholeModelBytes(l.problem) > s.room(1):
-		s.meter.Stopped, s.outOfMemory = true, true
-	case multiplierError*pieces.point.LargestMultiplier() <= s.tolerance: // otherwise they may carry the rounding of huge costs
+	tooRough := multiplierError*pieces.point.LargestMultiplier() > s.tolerance // They may carry the rounding of huge costs.
+	if !l.over() && l.fits(wholeModelBytes(l.problem)) && !tooRough {
 		l.model = pieces.point.Model(&s.meter)
 	}
-}
-
-// wholeModelBytes estimates the memory of a search on a whole problem of pairs, with its presolved copy and momentum.
-func wholeModelBytes(p *mrf.Problem) int64 {
-	const copies = 2
-	return copies * int64(bytesPerNode*len(p.Unary)+len(p.Pairs)*(bytesPerTerm+2*8*meanLabels(p)))
 }
 
 // ascend sweeps until the bound stalls, and rises no faster than the pieces' rate. Decodings come at growing intervals, and

@@ -10,6 +10,7 @@ import (
 
 	"mrfopt/internal/engine"
 	"mrfopt/internal/fixed"
+	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/mrftest"
 	"mrfopt/internal/work"
@@ -74,8 +75,9 @@ func TestAPieceWhoseInheritedBoundMeetsItsCostIsClosed(t *testing.T) {
 func TestMemoryLimitEndsALargeSearch(t *testing.T) {
 	t.Parallel()
 	for _, p := range []*mrf.Problem{spinGlass(100), grid(100, differ(16), func(*rand.Rand) float64 { return 0.25 })} {
-		found := Solve(t.Context(), p, Options{MemoryLimit: 1})
-		if found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
+		dual, point := packed.Bytes(p)
+		found := Solve(t.Context(), p, Options{MemoryLimit: dual + point + expansion.Bytes(p)})
+		if found.Refusal != nil || found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
 			t.Errorf("%s: it stopped with %q and the bound %v", p.ID, found.Stop, found.Bound)
 		}
 	}

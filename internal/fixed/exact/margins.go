@@ -35,7 +35,7 @@ func Margins(ctx context.Context, p *mrf.Problem, options Options, solveWork int
 func (m *marginSolver) solve(ctx context.Context, solveWork int64) (*margin.Table, error) {
 	p := m.problem
 	m.table = margin.NewTable(margin.FirstEntries(p.Unary), 0)
-	if len(p.Unary) == 0 || len(p.Factors) == 0 && wholeModelBytes(p) > m.room(1) {
+	if len(p.Unary) == 0 || wholeModelBytes(p) > m.options.MemoryLimit {
 		return m.table, nil
 	}
 	m.rules = nil // Without elimination, presolve keeps the energy of every labelling.

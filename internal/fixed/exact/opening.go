@@ -24,10 +24,10 @@ func (r *root) open() (over bool) {
 	if large && (!submodular || s.options.Gap > 0) {
 		r.solveLarge(submodular)
 	}
-	if submodular && !r.over() {
+	if submodular && !r.over() && r.fits(expansion.Bytes(p)) {
 		r.solveSubmodular(large || terms > passing.ManyTerms)
 	}
-	if !r.over() && (large && len(p.Factors) > 0 || !large && terms > passing.ManyTerms) {
+	if !r.over() && (large && len(p.Factors) > 0 || !large && terms > passing.ManyTerms) && r.fits(wholeModelBytes(p)) {
 		r.sweepWhole()
 	}
 	return r.over()

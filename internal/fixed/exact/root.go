@@ -7,6 +7,7 @@ import (
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/memo"
+	"mrfopt/internal/memory"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
@@ -33,11 +34,30 @@ type root struct {
 	cutSearch *expansion.Search
 	// guessed says that fixed.Guess has been tried.
 	guessed bool
+	// memory is the solve's limit, and refusal is as in Outcome.
+	memory  int64
+	refusal error
+}
+
+// fits reports whether a stage has room for the bytes that it needs in all, and otherwise stops the solve.
+// The engines share what is left.
+func (r *root) fits(need int64) bool {
+	s := r.solver
+	left, err := memory.Take(r.memory, need, "the solver for fixed graphs")
+	if err == nil {
+		s.options.MemoryLimit = left
+		return true
+	}
+	s.meter.Stopped, s.outOfMemory = true, true
+	if r.best.lower == -inf {
+		r.refusal, r.guessed = err, true
+	}
+	return false
 }
 
 func (s *solver) solve(p *mrf.Problem) Outcome {
 	s.use(s.workspace)
-	r := root{solver: s, problem: p, best: noBounds, reported: noBounds}
+	r := root{solver: s, problem: p, best: noBounds, reported: noBounds, memory: s.options.MemoryLimit}
 	if s.options.Start != nil {
 		r.turn("start", func() { r.offer(s.options.Start) })
 	}
@@ -47,7 +67,7 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	if s.meter.Stopped { // The guess is the answer under the shortest limit, so no longer one may end above it.
 		r.guessIfPoor(0)
 	}
-	outcome := Outcome{Bound: r.best.lower, Work: s.meter.Spent}
+	outcome := Outcome{Bound: r.best.lower, Work: s.meter.Spent, Refusal: r.refusal}
 	if r.best.incumbent != nil {
 		outcome.Labels = r.best.incumbent[:len(p.Unary)]
 	}
@@ -57,9 +77,15 @@ func (s *solver) solve(p *mrf.Problem) Outcome {
 	return outcome
 }
 
+// wholeModelBytes estimates the memory of a search on the whole problem, with its presolved copy.
+func wholeModelBytes(p *mrf.Problem) int64 { return 2 * passing.Bytes(p) }
+
 // solveWhole presolves and searches the whole model.
 func (r *root) solveWhole() {
 	s := r.solver
+	if !r.fits(wholeModelBytes(r.problem)) {
+		return
+	}
 	if r.model == nil {
 		r.model = passing.NewModel(r.problem, &s.meter)
 	}

@@ -50,6 +50,8 @@ type Outcome struct {
 	Bound float64
 	// Stop is set if the memory limit ended the search.
 	Stop mrf.Stop
+	// Refusal is set if the limit left no room even to start.
+	Refusal error
 	// Work is what the meter counted.
 	Work int64
 }
@@ -116,9 +118,10 @@ func newSolver(ctx context.Context, options Options) *solver {
 	return s
 }
 
-// room returns a share of the memory limit.
+// room returns a share of the memory that the engines may use now.
 func (s *solver) room(share float64) int64 {
-	return max(int64(share*float64(s.options.MemoryLimit)), leastRoom)
+	usable := min(s.options.MemoryLimit, max(firstSearchMemory, s.meter.Spent/workPerSearchByte))
+	return max(int64(share*float64(usable)), leastRoom)
 }
 
 // account runs one turn of an engine, and logs its work and what it gains in the given bounds.

@@ -317,10 +317,11 @@ func TestStoppingAnywhereIsSafe(t *testing.T) {
 
 func TestMemoryLimitEndsTheSearch(t *testing.T) {
 	t.Parallel()
-	s := newSolver(t.Context(), Options{MemoryLimit: 1})
+	p := spinGlass(70)
+	s := newSolver(t.Context(), Options{MemoryLimit: wholeModelBytes(p)})
 	s.isLarge = asSmall
 	s.engines = only("buckets", "ascent", "branching", "core", "hbfs") // local search takes seconds to stall
-	found := s.solve(spinGlass(70))
+	found := s.solve(p)
 	if found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
 		t.Errorf("it stopped with %q and the bound %v", found.Stop, found.Bound)
 	}
@@ -332,7 +333,7 @@ func TestComponentsShareTheMemoryLimit(t *testing.T) {
 	p := copies(spinGlass(24), 40)
 	var s *solver
 	most := int64(0)
-	s = newSolver(&mrftest.Countdown{Context: t.Context(), Left: 2000}, Options{MemoryLimit: limit})
+	s = newSolver(&mrftest.Countdown{Context: t.Context(), Left: 2000}, Options{MemoryLimit: wholeModelBytes(p) + limit})
 	s.isLarge = asSmall
 	s.engines, s.options.Report = only("hbfs", "ascent"), func(_, _ float64) { most = max(most, s.bytes) }
 	found := s.solve(p)

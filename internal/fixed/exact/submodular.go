@@ -12,7 +12,7 @@ import (
 // solveSubmodular proves the optimum of a binary submodular problem by graph cuts, unless they find only forbidden labellings.
 //
 // A cut has nothing to show until it ends, and takes one core. So on a large model the other cores run the method trws
-// meanwhile. Its results count only if the solve is stopped, so that the outcome does not depend on which was faster.
+// meanwhile, if it fits. Its results count only if the solve is stopped, so that the outcome does not depend on which was faster.
 func (r *root) solveSubmodular(large bool) {
 	s := r.solver
 	cuts := fixed.NewRecord(r.problem, fixed.Goal{Start: r.best.incumbent, Size: r.sizeOf, Log: s.options.Log})
@@ -22,7 +22,7 @@ func (r *root) solveSubmodular(large bool) {
 		stopSweeps()
 	}
 	swept := noBounds
-	if large && s.options.Workers > 1 {
+	if large && s.options.Workers > 1 && packed.TRWSBytes(r.problem) <= s.options.MemoryLimit {
 		var cutting sync.WaitGroup
 		cutting.Go(cut)
 		swept = r.sweepBeside(&sweepMeter)

@@ -56,6 +56,10 @@ const (
 	bestFirstMemory  = 1.0 / 32 // for open branches, beyond which searches go depth first
 	leastRoom        = 1 << 20  // the bytes of any share, however low the limit
 
+	// Of a higher limit, the engines use only this much until their work is in proportion. Larger tables gain nothing in a
+	// short solve, whose course then does not depend on the machine.
+	firstSearchMemory, workPerSearchByte = 4 << 30, 16
+
 	bytesPerModel, bytesPerNode, bytesPerTerm = 1000, 100, 200
 	bytesPerPieceNode                         = 2000      // expected of a piece whose labels are not yet chosen
 	bytesPerBranch                            = 300       // an open branch of hbfs, with its decisions

@@ -32,6 +32,20 @@ type Search struct {
 	old           []int
 }
 
+// Bytes estimates the memory of a search, with a network for each move that it finds at once.
+func Bytes(p *mrf.Problem) int64 {
+	const perNode, perPair, perVertex, perArcs = 20, 16, 45, 32
+	labels, pairs := 0, len(p.Pairs)
+	for _, costs := range p.Unary {
+		labels = max(labels, len(costs))
+	}
+	for _, f := range p.Factors {
+		pairs += 2 * len(f.Scope)
+	}
+	moves := min((labels+1)/2, movesAtOnce)
+	return int64((perNode+moves*perVertex)*len(p.Unary) + (perPair+moves*perArcs)*pairs)
+}
+
 // NewSearch returns a search on p.
 func NewSearch(p *mrf.Problem, meter *work.Meter, workers int) *Search {
 	s := &Search{

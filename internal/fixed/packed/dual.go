@@ -70,6 +70,15 @@ func TRWS(p *mrf.Problem, record *fixed.Record, meter *work.Meter, workers int) 
 	return stop
 }
 
+// TRWSBytes estimates the memory of TRWS.
+func TRWSBytes(p *mrf.Problem) int64 {
+	if !Suits(p) {
+		return passing.Bytes(p)
+	}
+	dual, point := Bytes(p)
+	return dual + point/2 // The point takes over the memory of the momentum.
+}
+
 // worker is the state of one goroutine.
 type worker struct {
 	frame

@@ -41,6 +41,13 @@ func Suits(p *mrf.Problem) bool {
 	return newSource(signed(first)).profile != nil || passing.MessageWork(first) > most*most/denseEntriesPerWork
 }
 
+// Bytes estimates the memory of New with momentum, and what Centre adds to that.
+func Bytes(p *mrf.Problem) (dual, point int64) {
+	const perNode, perPair = 60, 40
+	row := 4 * padded(mostLabels(p))
+	return int64((perNode+row)*len(p.Unary) + (perPair+2*row)*len(p.Pairs)), int64((8 + 2*row) * len(p.Pairs))
+}
+
 // New returns the dual point with all messages zero, for a valid problem of fixed pairs alone. It returns nil if the
 // meter stops meanwhile.
 func New(p *mrf.Problem, meter *work.Meter, workers int) *Dual {

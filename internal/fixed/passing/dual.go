@@ -30,6 +30,22 @@ type Dual struct {
 // Scratch is the space for vectors that live until the next call. Duals that are used one at a time may share it.
 type Scratch struct{ costs, message, clamped []float64 }
 
+// Bytes estimates the memory of DualOf, with a second copy of the multipliers for momentum or damping.
+func Bytes(p *mrf.Problem) int64 {
+	const perNode, perLink, perMultiplier = 60, 100, 2 * 8
+	links, multipliers := 2*len(p.Pairs), 0
+	for e := range p.Pairs {
+		multipliers += p.Pairs[e].Cost.Table.Rows + p.Pairs[e].Cost.Table.Cols
+	}
+	for _, f := range p.Factors {
+		links += len(f.Scope)
+		for _, i := range f.Scope {
+			multipliers += len(p.Unary[i])
+		}
+	}
+	return int64(perNode*len(p.Unary) + perLink*links + perMultiplier*multipliers)
+}
+
 // DualOf returns the dual point of a valid problem with all multipliers zero. It must not be used if the meter stops meanwhile.
 func DualOf(p *mrf.Problem, meter *work.Meter) *Dual {
 	m := NewModel(p, meter)

@@ -1,0 +1,30 @@
+package infer
+
+import (
+	"errors"
+	"fmt"
+
+	"mrfopt/internal/memory"
+)
+
+// ErrTooLarge is wrapped by the refusal of a solve that would pass Settings.MemoryLimit.
+var ErrTooLarge = memory.ErrTooLarge
+
+// fits refuses a method that needs more bytes than the job has left.
+func (j *job) fits(need int64) error {
+	_, err := memory.Take(j.MemoryLimit, need, "method "+string(j.Method))
+	return err
+}
+
+// wholeShortage restates a solver's shortage, which is of what was left to it, in terms of the user's limit.
+func (j *job) wholeShortage(err error, limit int64) error {
+	short, ok := errors.AsType[*memory.Shortage](err)
+	if !ok {
+		return err
+	}
+	err = &memory.Shortage{What: short.What, Need: short.Need + limit - short.Limit, Limit: limit}
+	if method, _ := find(j.Method); method.needs != 0 {
+		return fmt.Errorf("%w; method %s needs less", err, Auto)
+	}
+	return err
+}
