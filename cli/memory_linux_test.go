@@ -37,15 +37,14 @@ func TestARefusalNamesTheMemoryToAFactorOfTwo(t *testing.T) {
 	}
 	generated := func(line string) string { return execute(t, exitOK, "", strings.Fields("generate "+line)...).stdout }
 	for method, problem := range map[string]string{
-		"auto": image.String(), "trws": image.String(), "dd": image.String(), "expansion": image.String(),
-		"dual": generated("crowd -n 6000"), "milp": generated("tracks -n 600"), "lp-m": generated("crowd -n 300"),
+		"auto": image.String(), "trws": image.String(), "expansion": image.String(),
+		"exact": generated("tracks -n 20000 -c 2"), "dual": generated("crowd -n 6000"), "milp": generated("tracks -n 600"), "lp-m": generated("crowd -n 300"),
 	} {
 		need := needOf(t, problem, "-m", method)
 		run := parseCSV(t, execute(t, exitOK, problem, "bench", "--csv", "-m", method, "--gap", "5%", "--memory-limit", need).stdout)[0]
 		const programMB = 25
 		bytes, _ := humanize.ParseBytes(need)
 		peak, _ := strconv.ParseFloat(run["peak_mb"], 64)
-		t.Log(method, need, peak, run["seconds"])
 		if ratio := peak / (programMB + float64(bytes)/1e6); ratio < 0.5 || ratio > 2 {
 			t.Errorf("%s needs %s, and took %v MB; error %q", method, need, peak, run["error"])
 		}

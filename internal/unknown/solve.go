@@ -90,6 +90,12 @@ type component struct {
 // Solve returns the best answer and bound that it reaches before ctx ends. If that is before it has compiled the
 // problem, the error is the context's.
 func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error) {
+	if _, err := memory.Take(options.MemoryLimit, assignment.Bytes(p), "the assignment"); err != nil {
+		if !looksLikeAssignment(p) {
+			err = options.takeMemory(p)
+		}
+		return Outcome{}, err
+	}
 	assigned := assign(ctx, p, options)
 	if assigned != nil && (assigned.Open == nil || ended(ctx)) {
 		return Outcome{Solution: assigned.Solution, Bound: assigned.Bound}, nil
@@ -106,6 +112,14 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) (Outcome, error
 	}
 	err = s.run(ctx)
 	return s.outcome(), err
+}
+
+// looksLikeAssignment reports whether p has ports, and neither rivals nor classes. It only chooses the need that a refusal names.
+func looksLikeAssignment(p *mrf.Problem) bool {
+	const mostLabels = 3 // unused, used and dividing
+	return len(p.Ports) > 0 && len(p.Factors) == 0 && !slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool {
+		return pair.Fixed || pair.Cost.Table.Rows > mostLabels
+	})
 }
 
 // assign solves the components whose ports split into two sides, as far as they are assignments. It returns nil if there are none.

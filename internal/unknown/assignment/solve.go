@@ -68,6 +68,12 @@ type solver struct {
 	open []bool
 }
 
+// Bytes estimates the memory of Solve.
+func Bytes(p *mrf.Problem) int64 {
+	const perNode, perPair = 150, 60
+	return int64(perNode*len(p.Unary) + perPair*len(p.Pairs))
+}
+
 // Solve returns nil if a valid problem has no component whose ports split into two sides, or if ctx ends at once.
 func Solve(ctx context.Context, p *mrf.Problem) *Outcome {
 	meter := work.NewMeter(ctx)
