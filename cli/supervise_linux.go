@@ -21,6 +21,9 @@ import (
 // crashVariable gives a supervised process the descriptor of the file for its crash report.
 const crashVariable = "MRFOPT_CRASH_FD"
 
+// failedAllocation matches the crash reports of Go and C++. The garbage collector does not check its own allocations, and faults.
+const failedAllocation = `out of memory|cannot allocate memory|bad_alloc|pthread_create failed|SIGSEGV(.*\n){3}goroutine 0 .*\nruntime\.`
+
 // supervise runs the command in a child process and exits, if ulimit restricts the memory. An allocation can then fail,
 // which no Go program survives: the runtime dumps its stacks and exits with 2, the code of a usage error.
 // Python is the supervisor of its own workers.
@@ -57,7 +60,7 @@ func supervise() {
 	}()
 	_ = child.Wait() // The state says how it ended.
 	report, _ := io.ReadAll(io.NewSectionReader(os.NewFile(uintptr(crashFile), ""), 0, 1<<20))
-	if regexp.MustCompile(`out of memory|cannot allocate memory|bad_alloc|pthread_create failed`).Match(report) {
+	if regexp.MustCompile(failedAllocation).Match(report) {
 		fmt.Fprintf(os.Stderr, "mrfopt: out of memory: ulimit leaves about %s\n", humanize.Bytes(limit))
 		os.Exit(exitFailed)
 	}

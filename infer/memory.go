@@ -18,11 +18,11 @@ func (j *job) fits(need int64) error {
 
 // wholeShortage restates a solver's shortage, which is of what was left to it, in terms of the user's limit.
 func (j *job) wholeShortage(err error, limit int64) error {
-	short, ok := errors.AsType[*memory.Shortage](err)
+	short, ok := errors.AsType[*memory.ShortageError](err)
 	if !ok {
 		return err
 	}
-	err = &memory.Shortage{What: short.What, Need: short.Need + limit - short.Limit, Limit: limit}
+	err = &memory.ShortageError{What: short.What, Need: short.Need + limit - short.Limit, Limit: limit}
 	if method, _ := find(j.Method); method.needs != 0 {
 		return fmt.Errorf("%w; method %s needs less", err, Auto)
 	}

@@ -28,27 +28,27 @@ func available() int64 {
 	return int64(least)
 }
 
-// ErrTooLarge is wrapped by every Shortage.
+// ErrTooLarge is wrapped by every ShortageError.
 var ErrTooLarge = errors.New("too large")
 
-// Shortage is the refusal of work that would pass a limit.
-type Shortage struct {
+// ShortageError is the refusal of work that would pass a limit.
+type ShortageError struct {
 	What        string
 	Need, Limit int64
 }
 
 // Error adds a twentieth to the need, so that the rounded amount is enough as a limit.
-func (s *Shortage) Error() string {
+func (s *ShortageError) Error() string {
 	return fmt.Sprintf("%v: %s needs about %s, and the memory limit is %s",
 		ErrTooLarge, s.What, humanize.Bytes(uint64(s.Need+s.Need/20)), humanize.Bytes(uint64(max(s.Limit, 0))))
 }
 
-func (*Shortage) Unwrap() error { return ErrTooLarge }
+func (*ShortageError) Unwrap() error { return ErrTooLarge }
 
-// Take returns what is left of the limit beside the need, and a *Shortage if that is negative.
+// Take returns what is left of the limit beside the need, and a *ShortageError if that is negative.
 func Take(limit, need int64, what string) (left int64, err error) {
 	if need > limit {
-		err = &Shortage{what, need, limit}
+		err = &ShortageError{what, need, limit}
 	}
 	return limit - need, err
 }
