@@ -49,7 +49,7 @@ func TestExactEqualsEnumeration(t *testing.T) {
 func TestExactEqualsEnumerationWithPorts(t *testing.T) {
 	test := func(t *testing.T, b backend.Backend) {
 		infeasible, dear := 0, 0
-		for seed := range uint64(3000) {
+		for seed := range mrftest.Size[uint64](600, 3000) {
 			p := mrftest.Random(seed, mrftest.Shape{Nodes: 5, Labels: 3, Optional: true, Fixed: seed%2 == 0, Factors: seed%4 == 0, Ports: true})
 			best, optimum := mrftest.Best(p)
 			result := solve(t, p, infer.Settings{Method: infer.Exact, Backend: b})
@@ -68,7 +68,7 @@ func TestExactEqualsEnumerationWithPorts(t *testing.T) {
 				}
 			}
 		}
-		if infeasible < 100 || dear < 100 {
+		if min(infeasible, dear) < mrftest.Size(15, 100) {
 			t.Errorf("only %d problems are infeasible, and %d edges of positive cost are needed", infeasible, dear)
 		}
 	}
@@ -80,7 +80,7 @@ func TestMILPEqualsEnumeration(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		shape := anyShape
 		shape.Nodes = 4
-		for seed := range uint64(300) {
+		for seed := range mrftest.Size[uint64](60, 300) {
 			p := mrftest.Random(seed, shape)
 			result, optimum := solve(t, p, infer.Settings{Method: infer.MILP, Backend: b}), mrftest.Optimum(p)
 			if mrftest.Check(t, p, result, optimum); !mrftest.AtMost(p, result.Energy, optimum, mrf.Tolerance) {

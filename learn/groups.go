@@ -149,11 +149,7 @@ func formsGroups(p *mrf.Problem, chosen []int) bool {
 	for _, e := range chosen {
 		components.Join(p.Pairs[e].I, p.Pairs[e].J)
 	}
-	part, sizes := make([]int, len(p.Unary)), make([]int, len(p.Unary))
-	for i := range part {
-		part[i] = components.Find(i)
-		sizes[part[i]]++
-	}
+	part, sizes := components.Roots()
 	return len(chosen) == 0 || slices.Max(sizes)-1 <= p.Degree(0) && len(pairsWithin(p, part)) == len(chosen)
 }
 

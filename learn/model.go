@@ -117,16 +117,16 @@ func (m *Model) Problem(s *Sample) (*mrf.Problem, error) {
 
 // combine sets out to the sum of the block's rows, weighted by the features. It is the inner loop of training.
 func (b block) combine(out, weights []float64, features Vector) {
-	const lanes = 6
+	const group = 6
 	weights = weights[b.start:]
 	// Rows are short, so a call for each would cost more than its arithmetic. Sparse features instead fill six columns at
 	// a time, which stay in registers. The last six may reach past the row, and what they gather there is dropped.
-	if len(features.Index) >= lanes && len(weights) >= (b.rows-1)*b.width+(b.width+lanes-1)/lanes*lanes {
+	if len(features.Index) >= group && len(weights) >= (b.rows-1)*b.width+(b.width+group-1)/group*group {
 		values := features.Value[:len(features.Index)]
-		for column := 0; column < b.width; column += lanes {
+		for column := 0; column < b.width; column += group {
 			var s0, s1, s2, s3, s4, s5 float64
 			for k, row := range features.Index {
-				x, w := values[k], (*[lanes]float64)(weights[int(row)*b.width+column:])
+				x, w := values[k], (*[group]float64)(weights[int(row)*b.width+column:])
 				s0, s1, s2, s3, s4, s5 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3], s4+x*w[4], s5+x*w[5]
 			}
 			copy(out[column:], []float64{s0, s1, s2, s3, s4, s5})

@@ -38,9 +38,7 @@ var ErrOtherTraining = errors.New("the checkpoint is of a training with other da
 
 // Save writes a checkpoint, from which Restore continues exactly as this training would.
 func (t *Training) Save(w io.Writer) error {
-	if t.state.Fingerprint == 0 {
-		t.state.Fingerprint = t.Fingerprint()
-	}
+	t.state.Fingerprint = t.Fingerprint()
 	sum := xxhash.New()
 	if err := gob.NewEncoder(io.MultiWriter(w, sum)).Encode(&t.state); err != nil {
 		return err
@@ -75,6 +73,13 @@ func (t *Training) Restore(r io.Reader) error {
 
 // Fingerprint returns a hash of the samples and of the settings that decide the model, other than Epochs.
 func (t *Training) Fingerprint() uint64 {
+	if t.state.Fingerprint == 0 {
+		t.state.Fingerprint = t.hash()
+	}
+	return t.state.Fingerprint
+}
+
+func (t *Training) hash() uint64 {
 	sum, s := xxhash.New(), t.settings
 	fmt.Fprintln(sum, t.shape, s.Trainer, s.Regulariser, s.Strength, s.ClassLoss, s.EdgeLoss, s.Batch, s.Seed)
 	fmt.Fprintln(sum, s.Inference.Signature())

@@ -50,18 +50,30 @@ type encoder struct {
 
 func (e *encoder) add(a ndarray.Array) { e.arrays = append(e.arrays, a) }
 
-func longest(rows [][]float64) (length int) {
+func longest[T any](rows [][]T) (length int) {
 	for _, row := range rows {
 		length = max(length, len(row))
 	}
 	return length
 }
 
-// padded returns the rows one after another, each lengthened to width with forbidding costs.
-func padded(rows [][]float64, width int) []float64 {
-	values := slices.Repeat([]float64{math.Inf(1)}, len(rows)*width)
+// padded returns the rows one after another, each lengthened to width with the filler.
+func padded[T any](rows [][]T, width int, filler T) []T {
+	values := slices.Repeat([]T{filler}, len(rows)*width)
 	for r, row := range rows {
 		copy(values[r*width:], row)
+	}
+	return values
+}
+
+// paddedCosts is padded with costs that forbid.
+func paddedCosts(rows [][]float64, width int) []float64 { return padded(rows, width, math.Inf(1)) }
+
+// collect returns f of each element.
+func collect[T, U any](elements []T, f func(T) U) []U {
+	values := make([]U, len(elements))
+	for k, element := range elements {
+		values[k] = f(element)
 	}
 	return values
 }
@@ -102,7 +114,7 @@ func (e *encoder) addNodes() {
 	if p.ID != "" {
 		e.add(IDs([]mrf.Result{{ID: p.ID, NumericID: p.NumericID}}))
 	}
-	e.add(ndarray.Of("unary", padded(p.Unary, e.labels), n, e.labels))
+	e.add(ndarray.Of("unary", paddedCosts(p.Unary, e.labels), n, e.labels))
 	e.addLimits("max_degree", p.MaxDegree)
 	if len(p.Labels) > 0 {
 		e.add(ndarray.Of("labels", p.Labels[:e.labels], e.labels))
@@ -138,11 +150,7 @@ func (e *encoder) addPairs() {
 	if m == 0 {
 		return
 	}
-	ends := make([]int64, 0, 2*m)
-	for _, pair := range e.p.Pairs {
-		ends = append(ends, int64(pair.I), int64(pair.J))
-	}
-	e.add(ndarray.Of("pairs", ends, m, 2))
+	e.add(nodePairs("pairs", collect(e.p.Pairs, func(pair mrf.Pair) [2]int { return [2]int{pair.I, pair.J} }), m))
 	costs := make([]float64, len(e.tables)*c*c)
 	for k, table := range e.tables {
 		for a := range table.Rows {
@@ -158,17 +166,14 @@ func (e *encoder) addPairs() {
 		e.add(ndarray.Of("tables", costs, len(e.tables), c, c))
 		e.add(ndarray.OfInts("table_index", e.tableIndex, m))
 	}
-	addPerPair(e, "weights", 1, func(pair *mrf.Pair) float64 { return pair.Cost.Weight })
-	addPerPair(e, "fixed", false, func(pair *mrf.Pair) bool { return pair.Fixed })
-	addPerPair(e, "required", false, func(pair *mrf.Pair) bool { return pair.Required })
+	addPerPair(e, "weights", 1, func(pair mrf.Pair) float64 { return pair.Cost.Weight })
+	addPerPair(e, "fixed", false, func(pair mrf.Pair) bool { return pair.Fixed })
+	addPerPair(e, "required", false, func(pair mrf.Pair) bool { return pair.Required })
 }
 
 // addPerPair adds an array with a value for each pair, unless all of them have the usual one.
-func addPerPair[T ndarray.Entry](e *encoder, name string, usual T, of func(*mrf.Pair) T) {
-	values := make([]T, len(e.p.Pairs))
-	for k := range values {
-		values[k] = of(&e.p.Pairs[k])
-	}
+func addPerPair[T ndarray.Entry](e *encoder, name string, usual T, of func(mrf.Pair) T) {
+	values := collect(e.p.Pairs, of)
 	if slices.ContainsFunc(values, func(value T) bool { return value != usual }) {
 		e.add(ndarray.Of(name, values, len(values)))
 	}
@@ -182,9 +187,9 @@ func (e *encoder) addPorts() {
 	for _, port := range e.p.Ports {
 		width := max(1, longest(port.Cost))
 		if len(port.Cost) == 1 {
-			e.add(ndarray.Of(port.Name+costSuffix, padded(port.Cost, width), width))
+			e.add(ndarray.Of(port.Name+costSuffix, paddedCosts(port.Cost, width), width))
 		} else if len(port.Cost) > 1 {
-			e.add(ndarray.Of(port.Name+costSuffix, padded(port.Cost[:e.labels], width), e.labels, width))
+			e.add(ndarray.Of(port.Name+costSuffix, paddedCosts(port.Cost[:e.labels], width), e.labels, width))
 		}
 		if len(port.NodeCost) > 0 {
 			e.add(e.nodeCosts(&port))

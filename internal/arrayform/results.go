@@ -41,12 +41,15 @@ func (f *Field) In(r *mrf.Result) bool { return f.Has == nil || f.Has(r) }
 
 func labelsOf(r *mrf.Result) ndarray.Array { return ndarray.OfInts("labels", r.Labels, nodeAxes(r)...) }
 
-func edgesOf(r *mrf.Result) ndarray.Array {
-	ends := make([]int64, 0, 2*len(r.Edges))
-	for _, edge := range r.Edges {
-		ends = append(ends, int64(edge[0]), int64(edge[1]))
+func edgesOf(r *mrf.Result) ndarray.Array { return nodePairs("edges", r.Edges, len(r.Edges)) }
+
+// nodePairs returns an array with the given axes, and a last one for the two nodes.
+func nodePairs(name string, pairs [][2]int, axes ...int) ndarray.Array {
+	ends := make([]int64, 0, 2*len(pairs))
+	for _, pair := range pairs {
+		ends = append(ends, int64(pair[0]), int64(pair[1]))
 	}
-	return ndarray.Of("edges", ends, len(r.Edges), 2)
+	return ndarray.Of(name, ends, append(axes, 2)...)
 }
 
 // IDs returns the ids of the results in an array of the given shape. Its type is the first of int64, uint64, float64
@@ -61,11 +64,7 @@ func IDs(results []mrf.Result, shape ...int) ndarray.Array {
 	if ids, ok := numericIDs(results, parseExactFloat); ok {
 		return ndarray.Of("id", ids, shape...)
 	}
-	ids := make([]string, len(results))
-	for k := range results {
-		ids[k] = results[k].ID
-	}
-	return ndarray.Of("id", ids, shape...)
+	return ndarray.Of("id", collect(results, func(r mrf.Result) string { return r.ID }), shape...)
 }
 
 func numericIDs[T ndarray.Entry](results []mrf.Result, parse func(string) (T, error)) (ids []T, all bool) {

@@ -41,16 +41,8 @@ func nodeAxes(r *mrf.Result) []int {
 // labelMarginals gives an array with a last axis for the labels. One that a node lacks has +Inf.
 func labelMarginals(name string, of func(mrf.Interval) float64) func(*mrf.Result) ndarray.Array {
 	return func(r *mrf.Result) ndarray.Array {
-		labels := 0
-		for _, row := range r.MinMarginals {
-			labels = max(labels, len(row))
-		}
-		values := slices.Repeat([]float64{math.Inf(1)}, len(r.MinMarginals)*labels)
-		for i, row := range r.MinMarginals {
-			for a, v := range row {
-				values[i*labels+a] = of(v)
-			}
-		}
+		labels := longest(r.MinMarginals)
+		values := collect(padded(r.MinMarginals, labels, mrf.Interval{Lower: math.Inf(1), Upper: math.Inf(1)}), of)
 		if len(r.MinMarginals) != len(r.Labels) {
 			return ndarray.Of(name, values, len(r.MinMarginals), labels)
 		}
@@ -69,40 +61,19 @@ func edgeMarginals(name string, of func(mrf.Interval) float64) func(*mrf.Result)
 }
 
 func optionalPairs(r *mrf.Result) ndarray.Array {
-	ends := make([]int, 0, 2*len(r.EdgeMarginals))
-	for _, edge := range r.EdgeMarginals {
-		ends = append(ends, edge.Edge[:]...)
-	}
-	return ndarray.OfInts("optional_pairs", ends, len(r.EdgeMarginals), 2)
+	return nodePairs("optional_pairs", collect(r.EdgeMarginals, func(m mrf.EdgeMarginal) [2]int { return m.Edge }), len(r.EdgeMarginals))
 }
 
 func alternativeLabels(r *mrf.Result) ndarray.Array {
-	labels := make([]int, len(r.Alternatives)*len(r.Labels))
-	for k, a := range r.Alternatives {
-		copy(labels[k*len(r.Labels):], a.Labels)
-	}
-	return ndarray.OfInts("alternative_labels", labels, slices.Insert(nodeAxes(r), 0, len(r.Alternatives))...)
+	labels := collect(r.Alternatives, func(a mrf.Alternative) []int { return a.Labels })
+	return ndarray.OfInts("alternative_labels", padded(labels, len(r.Labels), 0), slices.Insert(nodeAxes(r), 0, len(labels))...)
 }
 
-// alternativeEdges pads the lists of edges with −1.
 func alternativeEdges(r *mrf.Result) ndarray.Array {
-	longest := 0
-	for _, a := range r.Alternatives {
-		longest = max(longest, len(a.Edges))
-	}
-	ends := slices.Repeat([]int{-1}, 2*longest*len(r.Alternatives))
-	for k, a := range r.Alternatives {
-		for e, edge := range a.Edges {
-			copy(ends[2*(k*longest+e):], edge[:])
-		}
-	}
-	return ndarray.OfInts("alternative_edges", ends, len(r.Alternatives), longest, 2)
+	edges := collect(r.Alternatives, func(a mrf.Alternative) [][2]int { return a.Edges })
+	return nodePairs("alternative_edges", padded(edges, longest(edges), [2]int{-1, -1}), len(edges), longest(edges))
 }
 
 func alternativeEnergies(r *mrf.Result) ndarray.Array {
-	energies := make([]float64, len(r.Alternatives))
-	for k, a := range r.Alternatives {
-		energies[k] = a.Energy
-	}
-	return ndarray.Of("alternative_energies", energies, len(energies))
+	return ndarray.Of("alternative_energies", collect(r.Alternatives, func(a mrf.Alternative) float64 { return a.Energy }), len(r.Alternatives))
 }

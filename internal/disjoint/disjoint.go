@@ -28,3 +28,22 @@ func (s Sets) Join(i, j int) bool {
 	s[max(x, y)] = int32(min(x, y))
 	return x != y
 }
+
+// Roots returns the least number in the set of each number, and the size of the set at each such root.
+func (s Sets) Roots() (roots, sizes []int) {
+	roots, sizes = make([]int, len(s)), make([]int, len(s))
+	for i := range roots {
+		roots[i] = s.Find(i)
+		sizes[roots[i]]++
+	}
+	return roots, sizes
+}
+
+// Components is Roots for the connected components of a graph.
+func Components(nodes int, edges [][2]int) (roots, sizes []int) {
+	s := New(nodes)
+	for _, edge := range edges {
+		s.Join(edge[0], edge[1])
+	}
+	return s.Roots()
+}

@@ -10,18 +10,6 @@ type Graphs struct {
 	Groups, TolerantGroups Counts
 }
 
-// Components returns the least node of each node's connected component.
-func Components(nodes int, edges [][2]int) []int {
-	sets, component := disjoint.New(nodes), make([]int, nodes)
-	for _, edge := range edges {
-		sets.Join(edge[0], edge[1])
-	}
-	for i := range component {
-		component[i] = sets.Find(i)
-	}
-	return component
-}
-
 // Add counts the graphs of one frame. The order of an edge's ends does not matter.
 func (g *Graphs) Add(nodes int, truth, predicted [][2]int) {
 	known := make(map[[2]int]bool, len(truth))
@@ -36,24 +24,21 @@ func (g *Graphs) Add(nodes int, truth, predicted [][2]int) {
 		}
 	}
 
-	trueGroup, predictedGroup := Components(nodes, truth), Components(nodes, predicted)
-	sizes, shared := make([]Counts, nodes), map[[2]int]int{}
+	trueGroup, trueSizes := disjoint.Components(nodes, truth)
+	predictedGroup, predictedSizes := disjoint.Components(nodes, predicted)
+	shared := map[[2]int]int{}
 	for i := range nodes {
-		sizes[trueGroup[i]].True++
-		sizes[predictedGroup[i]].Predicted++
 		shared[[2]int{trueGroup[i], predictedGroup[i]}]++
-	}
-	for _, size := range sizes {
-		if size.True > 1 {
+		if trueSizes[i] > 1 {
 			g.Groups.True++
 		}
-		if size.Predicted > 1 {
+		if predictedSizes[i] > 1 {
 			g.Groups.Predicted++
 		}
 	}
 	g.TolerantGroups.True, g.TolerantGroups.Predicted = g.Groups.True, g.Groups.Predicted
 	for groups, common := range shared {
-		larger := max(sizes[groups[0]].True, sizes[groups[1]].Predicted)
+		larger := max(trueSizes[groups[0]], predictedSizes[groups[1]])
 		if common > 1 && common == larger {
 			g.Groups.Both++
 		}

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"mrfopt/infer"
+	"mrfopt/internal/disjoint"
 	"mrfopt/internal/parallel"
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"
-	"mrfopt/learn/metrics"
 	"mrfopt/mrf"
 )
 
@@ -78,13 +78,14 @@ func (p *Predictor) answer(ctx context.Context, sample *learn.Sample, settings i
 		answer.Edges = append(answer.Edges, [2]int{sample.Pairs[e].I, sample.Pairs[e].J})
 	}
 	if p.Encoder.Groups && !p.Encoder.Listed {
-		answer.Edges = allPairsWithin(metrics.Components(len(answer.Names), answer.Edges))
+		answer.Edges = allPairsWithin(len(answer.Names), answer.Edges)
 	}
 	return answer, nil
 }
 
 // allPairsWithin joins all members of each group, also those who are too far apart to have been candidates.
-func allPairsWithin(groups []int) [][2]int {
+func allPairsWithin(nodes int, chosen [][2]int) [][2]int {
+	groups, _ := disjoint.Components(nodes, chosen)
 	edges, members := [][2]int{}, make([][]int, len(groups))
 	for j, group := range groups {
 		for _, i := range members[group] {

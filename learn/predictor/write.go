@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mrfopt/learn/metrics"
+	"mrfopt/internal/disjoint"
 )
 
 // WriteJSON writes a line for each answer.
@@ -47,7 +47,8 @@ func (a *Answer) name(node int) string {
 func tableRows(answers []Answer) (all []tableRow) {
 	for k := range answers {
 		a, first, groups := &answers[k], len(all), 0
-		for i, root := range metrics.Components(len(a.Names), a.Edges) {
+		roots, _ := disjoint.Components(len(a.Names), a.Edges)
+		for i, root := range roots {
 			row := tableRow{Answer: a, node: i}
 			if root == i {
 				groups++

@@ -69,12 +69,29 @@ func (c *cursor) members(member func(key []byte) error) error {
 	return nil
 }
 
+// elements calls element for each element of the list whose opening bracket has been passed. It counts them in *index.
+func (c *cursor) elements(index *int, element func() error) (err error) {
+	for more := !c.take(']'); more; *index++ {
+		if err := element(); err != nil {
+			return inField(indexStep(*index), err)
+		}
+		more, err = c.more(']')
+	}
+	return err
+}
+
 // raw passes any value, and returns its text.
 func (c *cursor) raw() ([]byte, error) {
 	c.peek()
 	text, err := jx.DecodeBytes(c.text[c.at:]).Raw()
 	c.at += len(text)
 	return text, err
+}
+
+// skip passes any value.
+func (c *cursor) skip() error {
+	_, err := c.raw()
+	return err
 }
 
 // word passes a literal such as true if it is next, and reports whether it was.

@@ -8,21 +8,6 @@ import (
 	"mrfopt/mrf"
 )
 
-// The keys of a problem, as indices into problemKeys.
-const (
-	keyID = iota
-	keyLabels
-	keyMaxDegree
-	keyUnary
-	keyPorts
-	keyTables
-	keyPairs
-	keyFactors
-	keyPositions
-	keyBoxes
-	keyShape
-)
-
 var problemKeys = []string{"id", "labels", "max_degree", "unary", "ports", "tables", "pairs", "factors", "positions", "boxes", "shape"}
 
 // decoder builds a problem from the pieces of its text. It keeps its buffers from one problem to the next.
@@ -72,7 +57,7 @@ func (d *decoder) decode(p piece) error {
 	return d.json.members(func(name []byte) error {
 		if continues {
 			continues = false
-			return inField(d.key, d.member(slices.Index(problemKeys, d.key)))
+			return inField(d.key, d.member())
 		}
 		key, err := d.lookUpKey(problemKeys, name, &d.seen)
 		if err != nil && string(name) == "status" {
@@ -88,38 +73,42 @@ func (d *decoder) decode(p piece) error {
 			return nil
 		}
 		d.key, d.index = problemKeys[key], 0
-		return inField(d.key, d.member(key))
+		return inField(d.key, d.member())
 	})
 }
 
-func (d *decoder) member(key int) (err error) {
+// member decodes the value of d.key.
+func (d *decoder) member() (err error) {
 	p := d.problem
-	switch key {
-	case keyID:
+	switch d.key {
+	case "id":
 		return d.id()
-	case keyLabels:
+	case "labels":
 		return d.list("a list of names", &d.index, d.label)
-	case keyMaxDegree:
+	case "max_degree":
 		d.degreeList, err = d.limits(&d.index, &p.MaxDegree)
 		return err
-	case keyUnary:
+	case "unary":
 		return d.list("a list with the costs of each node", &d.index, d.node)
-	case keyPorts:
+	case "ports":
 		return d.namedPorts()
-	case keyTables:
+	case "tables":
 		return d.namedTables()
-	case keyPairs:
+	case "pairs":
 		return d.list("a list of pairs", &d.index, d.pair)
-	case keyFactors:
+	case "factors":
 		return d.list("a list of factors", &d.index, d.factor)
-	case keyShape:
+	case "shape":
 		return d.integers("a list with the length of each axis", &d.index, &p.Shape)
-	case keyPositions:
+	case "positions":
 		return d.coordinates("2 or 3", []int{2, 3}, p.AddPosition)
 	default:
 		return d.coordinates("4", []int{4}, func(x []float64) { p.Boxes = append(p.Boxes, [4]float64(x)) })
 	}
 }
+
+// has reports whether the problem has given a key.
+func (d *decoder) has(key string) bool { return d.seen.has(slices.Index(problemKeys, key)) }
 
 func (d *decoder) id() error {
 	numeric := d.json.atNumber()
@@ -186,7 +175,7 @@ func (d *decoder) coordinates(wanted string, widths []int, add func([]float64)) 
 // Its error is an *mrf.FieldError.
 func (d *decoder) assemble() error {
 	p := d.problem
-	if !d.seen.has(keyUnary) {
+	if !d.has("unary") {
 		return &mrf.FieldError{Field: "unary", Cause: "missing: a problem needs the costs of its nodes"}
 	}
 	p.Labels = append(p.Labels, d.labels...)

@@ -10,13 +10,6 @@ import (
 	"mrfopt/mrf"
 )
 
-// The keys of a port, as indices into portKeys.
-const (
-	keyPortCost = iota
-	keyPortWeight
-	keyPortMaxDegree
-)
-
 var portKeys = []string{"cost", "weight", "max_degree"}
 
 // port is an mrf.Port with the form that its text had, which must suit the nodes once those are known.
@@ -45,17 +38,17 @@ func (d *decoder) namedPorts() error {
 
 func (d *decoder) port(to *port) error {
 	_, err := d.object(portKeys, func(key int) (err error) {
-		switch key {
-		case keyPortCost:
+		switch portKeys[key] {
+		case "cost":
 			err = d.degreeCosts(to)
-		case keyPortWeight:
+		case "weight":
 			to.weightList = true
 			err = d.list("a list with a number for each node", new(int), func() error {
 				weight, err := d.cost()
 				to.Weight = append(to.Weight, weight)
 				return err
 			})
-		case keyPortMaxDegree:
+		case "max_degree":
 			to.degreeList, err = d.limits(new(int), &to.MaxDegree)
 		}
 		return err

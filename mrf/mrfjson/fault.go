@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
 // fault is an error of the decoder. Its field grows as it returns through the enclosing values, so that valid input
@@ -98,64 +95,36 @@ func (p piece) syntaxError() (line int, cause string) {
 // locate returns the line of the value at a path such as "pairs[3].j", or else of the innermost value around it that
 // the piece has, and how many bytes of the path lead there.
 func (p piece) locate(path string) (line, matched int) {
-	lines := &lineFeeder{text: p.text, line: p.line - 1}
-	s := search{json: jx.Decode(lines, 4096), lines: lines, path: "." + path, line: p.line}
+	s := search{cursor: cursor{text: p.text}, path: "." + path}
 	_ = s.within(0, p.key, p.index) // it ends with errFound, or at a fault that is being reported already
-	return s.line, s.matched
-}
-
-// lineFeeder reads no more than a line at a time, so that the tokenizer is on the line read last.
-type lineFeeder struct {
-	text    []byte
-	line    int
-	midLine bool
-}
-
-func (f *lineFeeder) Read(p []byte) (int, error) {
-	if len(f.text) == 0 {
-		return 0, io.EOF
-	}
-	if !f.midLine {
-		f.line++
-	}
-	next := f.text[:min(len(p), len(f.text))]
-	end := bytes.IndexByte(next, '\n')
-	f.midLine = end < 0
-	if !f.midLine {
-		next = next[:end+1]
-	}
-	f.text = f.text[len(next):]
-	return copy(p, next), nil
+	return p.line + bytes.Count(p.text[:s.start], []byte("\n")), s.matched
 }
 
 var errFound = errors.New("found")
 
+// search follows a path. The first matched bytes of that lead to the value at start.
 type search struct {
-	json          *jx.Decoder
-	lines         *lineFeeder
-	path          string
-	line, matched int
+	cursor
+	path           string
+	start, matched int
 }
 
 // within looks for path[done:] in the next value. The value's first member continues the key continued, if that is
 // not empty, and the first list met starts at index.
 func (s *search) within(done int, continued string, index int) error {
-	if s.json.Next() == jx.Array {
-		return s.json.Arr(func(*jx.Decoder) error {
-			index++
-			return s.try(done, indexStep(index-1))
-		})
+	if s.take('[') {
+		return s.elements(&index, func() error { return s.try(done, indexStep(index)) })
 	}
-	return s.json.Obj(func(_ *jx.Decoder, key string) error {
+	return s.members(func(key []byte) error {
 		step := "." + continued
 		if continued == "" {
-			return s.try(done, "."+key)
+			return s.try(done, "."+string(key))
 		}
 		continued = ""
 		if s.leads(done, step) {
 			return s.within(done+len(step), "", index)
 		}
-		return s.json.Skip()
+		return s.skip()
 	})
 }
 
@@ -167,9 +136,9 @@ func (s *search) leads(done int, step string) bool {
 // try enters the next value if step leads on along the path, and skips it otherwise.
 func (s *search) try(done int, step string) error {
 	if !s.leads(done, step) {
-		return s.json.Skip()
+		return s.skip()
 	}
-	s.json.Next()
-	s.line, s.matched = s.lines.line, done+len(step)
+	s.peek()
+	s.start, s.matched = s.at, done+len(step)
 	return errors.Join(s.within(s.matched, "", 0), errFound)
 }

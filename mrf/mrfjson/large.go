@@ -8,36 +8,36 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// maxLanes bounds the pieces that are decoded at once. One splitter keeps no more than this busy.
-const maxLanes = 8
+// maxWorkers bounds the pieces that are decoded at once. One splitter keeps no more than this busy.
+const maxWorkers = 8
 
-// lane holds a piece of a large record until its turn. Most of such a record is pairs, so the lane meanwhile tries
+// worker holds a piece of a large record until its turn. Most of such a record is pairs, so the worker meanwhile tries
 // the piece as a list of them, on a goroutine of its own.
-type lane struct {
+type worker struct {
 	piece   piece
 	pairs   *decoder
 	decoded chan bool
 }
 
-func (l *lane) start(p piece) {
-	p.text = append(l.piece.text[:0], p.text...)
-	l.piece = p
-	if l.pairs == nil {
-		l.pairs, l.decoded = newDecoder(), make(chan bool, 1)
+func (w *worker) start(p piece) {
+	p.text = append(w.piece.text[:0], p.text...)
+	w.piece = p
+	if w.pairs == nil {
+		w.pairs, w.decoded = newDecoder(), make(chan bool, 1)
 	}
 	go func() {
-		stored := l.pairs.stored // Its free room serves the next piece of the same problem.
-		l.pairs.reset()
-		l.pairs.stored = stored
-		p.key = problemKeys[keyPairs]
-		l.pairs.key, l.pairs.index = p.key, 0
-		l.decoded <- p.inner && l.pairs.decode(p) == nil
+		stored := w.pairs.stored // Its free room serves the next piece of the same problem.
+		w.pairs.reset()
+		w.pairs.stored = stored
+		p.key = "pairs"
+		w.pairs.key, w.pairs.index = p.key, 0
+		w.decoded <- p.inner && w.pairs.decode(p) == nil
 	}()
 }
 
-// finish adds the lane's piece to d. After a fault it only looks for the id.
-func (l *lane) finish(record *Record, d *decoder) {
-	asPairs, p := <-l.decoded, l.piece
+// finish adds the worker's piece to d. After a fault it only looks for the id.
+func (w *worker) finish(record *Record, d *decoder) {
+	asPairs, p := <-w.decoded, w.piece
 	if failed, ok := errors.AsType[*Error](record.err); ok {
 		if failed.ID == "" && !p.inner { // The id may follow the fault.
 			d.findID(p.text)
@@ -47,7 +47,7 @@ func (l *lane) finish(record *Record, d *decoder) {
 	}
 	p.key, p.index = d.key, d.index
 	record.keep(p)
-	taken := asPairs && d.key == problemKeys[keyPairs] && d.takePairs(l.pairs)
+	taken := asPairs && d.key == "pairs" && d.takePairs(w.pairs)
 	if !taken {
 		record.err = record.feed(d, p)
 	}
@@ -57,7 +57,7 @@ func (l *lane) finish(record *Record, d *decoder) {
 func (r *Reader) readLarge(p piece) (*Record, error) {
 	record := &Record{file: r.name, whole: piece{line: p.line}, large: true}
 	d, digest := newDecoder(), xxhash.New()
-	lanes := make([]lane, min(2*runtime.GOMAXPROCS(0), maxLanes))
+	workers := make([]worker, min(2*runtime.GOMAXPROCS(0), maxWorkers))
 	started, finished := 0, 0
 	for {
 		record.size += len(p.text)
@@ -65,15 +65,15 @@ func (r *Reader) readLarge(p piece) (*Record, error) {
 			return nil, fmt.Errorf("the problem is longer than the limit of %d GiB", maxProblemBytes>>30)
 		}
 		_, _ = digest.Write(p.text) // a hash never fails
-		lanes[started%len(lanes)].start(p)
+		workers[started%len(workers)].start(p)
 		started++
-		// The lanes drain at the end, and after a piece too large to hold several of.
+		// The workers drain at the end, and after a piece too large to hold several of.
 		drain := !p.more || len(p.text) > 4*pieceSize
-		for ; finished < started && (drain || started-finished == len(lanes)); finished++ {
-			l := &lanes[finished%len(lanes)]
-			l.finish(record, d)
+		for ; finished < started && (drain || started-finished == len(workers)); finished++ {
+			w := &workers[finished%len(workers)]
+			w.finish(record, d)
 			if drain {
-				*l = lane{}
+				*w = worker{}
 			}
 		}
 		if !p.more {

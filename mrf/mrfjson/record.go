@@ -67,7 +67,7 @@ func (r *Record) finish(d *decoder) (*mrf.Problem, error) {
 		err = d.problem.Validate()
 	}
 	if invalid, ok := errors.AsType[*mrf.FieldError](err); ok {
-		if invalid.Field == "max_degree" && !d.seen.has(keyMaxDegree) && !d.seen.has(keyPorts) {
+		if invalid.Field == "max_degree" && !d.has("max_degree") && !d.has("ports") {
 			invalid.Cause += `. Mark a pair that is always paid with "fixed": true; add max_degree if the solver is to choose the edges`
 		}
 		return nil, r.fail(d, r.lineOf(invalid.Field), invalid.Field, invalid.Cause)
@@ -107,7 +107,6 @@ func (d *decoder) findID(text []byte) {
 		if string(key) == "id" {
 			return d.id()
 		}
-		_, err := d.json.raw()
-		return err
+		return d.json.skip()
 	})
 }

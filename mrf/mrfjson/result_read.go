@@ -160,7 +160,7 @@ func (d *resultDecoder) answerMember(key string, labels *[]int, edges *[][2]int,
 	case "energy":
 		*energy, err = d.cost()
 	default:
-		_, err = d.json.raw()
+		err = d.json.skip()
 	}
 	return err
 }

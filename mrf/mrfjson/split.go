@@ -285,9 +285,9 @@ func (s *splitter) atProblemStart() bool {
 		return value != '['
 	case bytes.HasSuffix(before, []byte(`"ports"`)): // and so may a port.
 		return value != '{'
-	case k == keyPorts: // A pair has this key too, with a list or null.
+	case problemKeys[k] == "ports": // A pair has this key too, with a list or null.
 		return value == '{'
-	case k == keyMaxDegree: // So has a port, which follows its name in an object.
+	case problemKeys[k] == "max_degree": // So has a port, which follows its name in an object.
 		return s.depth != 2 || s.container != '{'
 	}
 	return true

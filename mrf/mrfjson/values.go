@@ -23,17 +23,11 @@ func (d *decoder) mismatch(wanted string) error {
 }
 
 // list calls element for each element of the next value, which must be a list. It counts them in *index.
-func (d *decoder) list(wanted string, index *int, element func() error) (err error) {
+func (d *decoder) list(wanted string, index *int, element func() error) error {
 	if !d.json.take('[') {
 		return d.mismatch(wanted)
 	}
-	for more := !d.json.take(']'); more; *index++ {
-		if err := element(); err != nil {
-			return inField(indexStep(*index), err)
-		}
-		more, err = d.json.more(']')
-	}
-	return err
+	return d.json.elements(index, element)
 }
 
 // keySet is a set of indices into a list of keys.

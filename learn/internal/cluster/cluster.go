@@ -44,11 +44,7 @@ func Partition(ctx context.Context, nodes int, edges []Edge, maxSize, maxSteps i
 			components.Join(edge.I, edge.J)
 		}
 	}
-	component, sizes := make([]int, nodes), make([]int, nodes)
-	for i := range component {
-		component[i] = components.Find(i)
-		sizes[component[i]]++
-	}
+	component, sizes := components.Roots()
 	inside := func(e Edge) bool { return component[e.I] == component[e.J] }
 	if nodes == 0 || slices.Max(sizes) <= maxSize && !slices.ContainsFunc(edges, func(e Edge) bool { return e.Cost > 0 && inside(e) }) {
 		return component, true
