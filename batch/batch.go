@@ -22,6 +22,9 @@ import (
 	"mrfopt/mrf/mrfjson"
 )
 
+// MaxJobs is the most that Options.Jobs may be.
+const MaxJobs = 4096
+
 // Options controls a batch. The zero value solves each problem with the default settings, on all cores.
 type Options struct {
 	// Settings applies to each problem. Its Workers and Progress are replaced: the cores are shared among the
@@ -109,8 +112,8 @@ func Run(ctx context.Context, source Source, options Options, sink Sink) (Summar
 	if err := options.Settings.Check(); err != nil {
 		return Summary{}, err
 	}
-	if options.Jobs < 0 {
-		return Summary{}, fmt.Errorf("the number of jobs, %d, is negative", options.Jobs)
+	if options.Jobs < 0 || options.Jobs > MaxJobs {
+		return Summary{}, fmt.Errorf("the number of jobs is %d; it must be 0 to %d", options.Jobs, MaxJobs)
 	}
 	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
 	options.memory = new(sync.RWMutex)
@@ -178,7 +181,7 @@ func (o *Options) solve(ctx context.Context, j *job) (err error) {
 		}
 	}()
 	item := j.item
-	j.item = nil
+	j.item = Item{}
 	p, err := item.Decode()
 	if err != nil {
 		return err
@@ -191,7 +194,7 @@ func (o *Options) solve(ctx context.Context, j *job) (err error) {
 	out := &j.outcome
 	out.Read = true
 	defer func() { out.Result.ID, out.Result.NumericID, out.Labels = p.ID, p.NumericID, p.Labels }()
-	initial, err := InitialOf(item, p)
+	initial, err := item.Start(p)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (c *checkpoint) skip(source Source, partial string) Source {
 			position++
 		}
 		if position < count || position == count && next != 0 {
-			yield(nil, fmt.Errorf("%w from %s: the input does not start with the problems that it answers", ErrCannotResume, partial))
+			yield(Item{}, fmt.Errorf("%w from %s: the input does not start with the problems that it answers", ErrCannotResume, partial))
 		}
 	}
 }

@@ -10,20 +10,12 @@ import (
 	"mrfopt/mrf"
 )
 
-// Started is an item that may bring its own initial answer, in place of that of Options.Settings.
-type Started interface {
-	Item
-	// Initial returns the answer for the item's problem, of which only the labels and edges count, or nil.
-	Initial(p *mrf.Problem) (*mrf.Result, error)
-}
-
-// InitialOf returns the initial answer that an item brings for its problem, or nil.
-func InitialOf(item Item, p *mrf.Problem) (*mrf.Solution, error) {
-	started, ok := item.(Started)
-	if !ok {
+// Start returns the initial answer that the item brings for its problem, or nil.
+func (item Item) Start(p *mrf.Problem) (*mrf.Solution, error) {
+	if item.Initial == nil {
 		return nil, nil
 	}
-	result, err := started.Initial(p)
+	result, err := item.Initial(p)
 	if result == nil || err != nil {
 		return nil, err
 	}

@@ -83,10 +83,7 @@ func (q *queue) fill(ctx context.Context, source Source) {
 
 // push appends a job, waits for room for another, and reports whether more are wanted.
 func (q *queue) push(item Item, err error) bool {
-	j := &job{item: item, outcome: Outcome{Err: err, digest: digestOf(item, err), fromSource: err != nil}}
-	if err == nil {
-		j.size = item.Size()
-	}
+	j := &job{item: item, size: item.Size, outcome: Outcome{Err: err, digest: digestOf(item, err), fromSource: err != nil}}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if errors.Is(err, ErrCannotResume) {

@@ -13,12 +13,15 @@ import (
 )
 
 // Item is a problem that may still have to be decoded, which a worker then does.
-type Item interface {
-	Decode() (*mrf.Problem, error)
+type Item struct {
+	Decode func() (*mrf.Problem, error)
 	// Size is about the number of bytes that the item holds. It limits how far ahead a source is read.
-	Size() int
+	Size int
 	// Digest is a hash of the item's content, by which a resumed run knows its input.
-	Digest() uint64
+	Digest uint64
+	// Initial, if not nil, returns an answer for the problem to start from, in place of that of Options.Settings, or nil.
+	// Only its labels and edges count.
+	Initial func(*mrf.Problem) (*mrf.Result, error)
 }
 
 // Source yields the items of a batch. An error takes the place of an item, and does not end the batch.
@@ -29,7 +32,7 @@ func digestOf(item Item, err error) uint64 {
 	if err != nil {
 		return xxhash.Sum64String(err.Error())
 	}
-	return item.Digest()
+	return item.Digest
 }
 
 // JSON returns the problems of a stream that package mrfjson reads. Errors call the stream name.
@@ -39,9 +42,9 @@ func JSON(r io.Reader, name string) Source {
 		for {
 			record, err := reader.NextRecord()
 			if err != nil && !errors.Is(err, io.EOF) {
-				yield(nil, err) // Nothing can be read after it.
+				yield(Item{}, err) // Nothing can be read after it.
 			}
-			if err != nil || !yield(record, nil) {
+			if err != nil || !yield(Item{Decode: record.Decode, Size: record.Size(), Digest: record.Digest()}, nil) {
 				return
 			}
 		}
@@ -49,34 +52,23 @@ func JSON(r io.Reader, name string) Source {
 }
 
 // Decoded returns p as an item. The digest should be a hash of what p was made from; only resuming uses it.
-func Decoded(p *mrf.Problem, digest uint64) Item { return decoded{p, digest} }
-
-type decoded struct {
-	problem *mrf.Problem
-	digest  uint64
-}
-
-func (d decoded) Decode() (*mrf.Problem, error) { return d.problem, nil }
-
-func (d decoded) Digest() uint64 { return d.digest }
-
-// Size counts every table as if it were not shared.
-func (d decoded) Size() int {
+// Its size counts every table as if it were not shared.
+func Decoded(p *mrf.Problem, digest uint64) Item {
 	const header = 5 // words
-	words := header * len(d.problem.Unary)
-	for _, costs := range d.problem.Unary {
+	words := header * len(p.Unary)
+	for _, costs := range p.Unary {
 		words += len(costs)
 	}
-	for _, pair := range d.problem.Pairs {
+	for _, pair := range p.Pairs {
 		words += header
 		if pair.Cost.Table != nil {
 			words += len(pair.Cost.Table.Cost)
 		}
 	}
-	for _, f := range d.problem.Factors {
+	for _, f := range p.Factors {
 		words += header + len(f.Scope) + len(f.Cost)
 	}
-	return 8 * words
+	return Item{Decode: func() (*mrf.Problem, error) { return p, nil }, Size: 8 * words, Digest: digest}
 }
 
 // Shard returns part index of count parts of source, for 0 ≤ index < count: the items at index, index+count, and so
@@ -102,7 +94,7 @@ func Shard(source Source, index, count int) Source {
 			}
 		}
 		if !plausible && undecoded != nil {
-			yield(nil, undecoded)
+			yield(Item{}, undecoded)
 		}
 	}
 }

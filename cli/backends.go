@@ -2,16 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
+
+	"mrfopt/infer"
 
 	"github.com/spf13/cobra"
-
-	"mrfopt"
-	"mrfopt/backend"
 )
 
 // backendState is a line of `mrfopt backends --json`.
@@ -39,48 +36,38 @@ nothing else is searched for that backend.`,
   MRFOPT_HIGHS_LIB=/opt/highs/lib/libhighs.so mrfopt backends --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return writeOutput(cmd, standardStream, func(w io.Writer) error { return listBackends(w, mrfopt.Backends(), asJSON) })
+			return writeRows(cmd, asJSON, backendStates(), printBackends)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "write a line of JSON for each backend")
 	return cmd
 }
 
-func stateOf(b backend.Backend) backendState {
-	info, err := b.Load()
-	state := backendState{
-		Name: b.Name(), Found: err == nil, Version: info.Version, Path: info.Path, Solves: strings.Split(b.Classes().String(), ", "),
-	}
-	if err != nil {
-		state.Error = err.Error()
-	}
-	return state
-}
-
-func listBackends(w io.Writer, backends []backend.Backend, asJSON bool) error {
-	if !asJSON {
-		return tabulateBackends(w, backends)
-	}
-	for _, b := range backends {
-		if err := json.NewEncoder(w).Encode(stateOf(b)); err != nil {
-			return err
+func backendStates() (states []backendState) {
+	for _, b := range infer.Backends() {
+		info, err := b.Load()
+		state := backendState{
+			Name: b.Name(), Found: err == nil, Version: info.Version, Path: info.Path, Solves: strings.Split(b.Classes().String(), ", "),
 		}
+		if err != nil {
+			state.Error = err.Error()
+		}
+		states = append(states, state)
 	}
-	return nil
+	return states
 }
 
-func tabulateBackends(w io.Writer, backends []backend.Backend) error {
-	rows, advice := "BACKEND\tSTATUS\tVERSION\tSOLVES\tLIBRARY\n", ""
-	for _, b := range backends {
-		state := stateOf(b)
+func printBackends(w io.Writer, states []backendState) error {
+	s, advice := newSheetWriter(w), ""
+	s.row(cells("BACKEND", "STATUS", "VERSION", "SOLVES", "LIBRARY"))
+	for _, state := range states {
 		status, library := "found", cmp.Or(state.Path, "built in")
 		if !state.Found {
 			status, library = "missing", "-"
 			advice += fmt.Sprintf("\n%s: %s\n", state.Name, state.Error)
 		}
-		rows += fmt.Sprintf("%s\t%s\t%s\t%v\t%s\n", state.Name, status, cmp.Or(state.Version, "-"), b.Classes(), library)
+		s.row(cells(state.Name, status, cmp.Or(state.Version, "-"), strings.Join(state.Solves, ", "), library))
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, rows+advice)
-	return cmp.Or(err, table.Flush())
+	fmt.Fprint(s, advice)
+	return s.Flush()
 }

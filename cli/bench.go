@@ -51,7 +51,7 @@ A false proof is flagged as refuted, and a backend that was not needed as idle.
 	flags.SortFlags = false
 	// These take the place of the solver flags of the same names.
 	flags.StringSliceVarP(&f.methods, "method", "m", nil, "any of "+strings.Join(names(infer.Methods()), ", ")+" (default by the kind of problem)")
-	flags.StringSliceVarP(&f.backends, "backend", "b", []string{autoBackend}, "any of "+strings.Join(backendNames(), ", ")+", or with options: highs:solver=ipm")
+	flags.StringSliceVarP(&f.backends, "backend", "b", []string{bench.AutoBackend}, "any of "+strings.Join(option("backend").Choices, ", ")+", or with options: highs:solver=ipm")
 	suites := append([]string{paperSuite}, names(generate.AllFamilies())...)
 	flags.StringSliceVar(&f.suites, "suite", nil, "generate the problems: "+strings.Join(suites, ", "))
 	flags.IntSliceVarP(&f.suite.Nodes, "nodes", "n", nil, "sizes of the suite (default 10,20; for paper, 4 to 20)")
@@ -77,18 +77,14 @@ A false proof is flagged as refuted, and a backend that was not needed as idle.
 func (f *benchFlags) isPaper() bool { return slices.Contains(f.suites, paperSuite) }
 
 // givenMethods returns those of --method, or the paper's for its suite. It is nil if the problems are to decide.
-func (f *benchFlags) givenMethods(cmd *cobra.Command) []infer.Method {
-	if !cmd.Flags().Changed("method") && f.isPaper() {
-		return bench.PaperMethods()
+func (f *benchFlags) givenMethods(cmd *cobra.Command) ([]infer.Method, error) {
+	switch {
+	case cmd.Flags().Changed("method"):
+		return parseMethods(f.methods)
+	case f.isPaper():
+		return bench.PaperMethods(), nil
 	}
-	if !cmd.Flags().Changed("method") {
-		return nil
-	}
-	methods := []infer.Method{}
-	for _, name := range f.methods {
-		methods = append(methods, infer.Method(strings.ToLower(strings.TrimSpace(name))))
-	}
-	return methods
+	return nil, nil
 }
 
 // completeSuite fills in the suite's defaults, and checks it.
@@ -148,12 +144,14 @@ func (f *benchFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.check(cmd, paths); err != nil {
 		return usage(err)
 	}
-	methods := f.givenMethods(cmd)
+	methods, err := f.givenMethods(cmd)
+	if err != nil {
+		return usage(err)
+	}
 	if f.worker {
 		return f.serve(cmd, methods[0])
 	}
 	study := &bench.Study{CPUTime: f.cpuTime}
-	var err error
 	if methods != nil { // A wrong flag shows before any input is read.
 		study.Solvers, err = f.solvers(methods)
 	}

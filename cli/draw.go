@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mrfopt/infer"
 	"mrfopt/internal/chart"
@@ -65,15 +64,9 @@ func formatOf(path string) string { return strings.TrimPrefix(files.Ext(path), "
 // check settles the format, and refuses flags that cannot work.
 func (f *drawFlags) check(cmd *cobra.Command) error {
 	f.format = cmp.Or(strings.ToLower(f.format), formatOf(f.output), "svg")
-	solverFlag := ""
-	f.solver.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
-			solverFlag = flag.Name
-		}
-	})
 	switch {
-	case f.result != "" && solverFlag != "":
-		return fmt.Errorf("--%s has no effect with --result, which solves nothing", solverFlag)
+	case f.result != "" && f.solver.given != nil:
+		return fmt.Errorf("--%s has no effect with --result, which solves nothing", flagOf(f.solver.given[0][0]))
 	case !slices.Contains(drawFormats, f.format):
 		return fmt.Errorf("unknown format %q; the formats are svg, png, pdf and dot", f.format)
 	case f.progress != "" && !slices.Contains(chart.Formats(), formatOf(f.progress)):

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +23,11 @@ type exportFlags struct {
 	choice               choice
 	kind, format, output string
 	literal, normalise   bool
-	memory               byteSize
+	solver               *solverFlags
 }
 
 func exportCommand() *cobra.Command {
-	f := exportFlags{memory: byteSize(infer.DefaultMemoryLimit)}
+	var f exportFlags
 	kinds, fileFormats := names(formulation.Kinds()), names(export.Formats())
 	cmd := &cobra.Command{
 		Use:   "export [FILE|-]",
@@ -47,7 +48,8 @@ Column mu_I_A is 1 if node I has label A, and z_I_J if I and J are joined.`,
 	flags.BoolVar(&f.normalise, "normalise", false, "rescale the objective: the same best answers, but not their energy")
 	flags.StringVar(&f.format, "format", "", "mps or lp (default the output's extension, or else mps)")
 	f.choice.addFlags(cmd)
-	flags.Var(&f.memory, "memory-limit", "refuse a program that would take more to build")
+	f.solver = addOptionFlags(cmd, func(name string) bool { return name == "memory_limit" })
+	flags.Lookup("memory-limit").Usage = "refuse a program that would take more to build"
 	flags.StringVarP(&f.output, "output", "o", "", "write to this `file`; .gz compresses")
 	addEvidenceFlag(cmd)
 	completeWith(cmd, "method", kinds)
@@ -80,7 +82,8 @@ func (f *exportFlags) choices() (formulation.Kind, export.Format, error) {
 
 func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	kind, format, err := f.choices()
-	if err != nil {
+	settings, badLimit := f.solver.parse(nil)
+	if err := cmp.Or(err, badLimit); err != nil {
 		return usage(err)
 	}
 	in, err := findInputs(cmd, args)
@@ -94,7 +97,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := formulation.CheckBuild(p, kind, int64(f.memory)); err != nil {
+	if err := formulation.CheckBuild(p, kind, cmp.Or(settings.MemoryLimit, infer.DefaultMemoryLimit)); err != nil {
 		return err
 	}
 	program, columns, err := export.Prepare(cmd.Context(), p, kind, export.Options{Normalise: f.normalise, Find: f.goodAnswer})
@@ -110,7 +113,7 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 // goodAnswer returns an answer whose energy has about the size of the optimum, or else the best found soon, or nil.
 func (f *exportFlags) goodAnswer(ctx context.Context, p *mrf.Problem) *mrf.Solution {
 	const gap, patience = 0.5, 10 * time.Second
-	result, err := infer.Solve(ctx, p, infer.Settings{Gap: gap, TimeLimit: patience, MemoryLimit: int64(f.memory)})
+	result, err := infer.Solve(ctx, p, infer.Settings{Gap: gap, TimeLimit: patience, MemoryLimit: memoryLimit(f.solver.cmd)})
 	if err != nil || result.Labels == nil {
 		return nil
 	}

@@ -65,7 +65,7 @@ func TestAnOptionalPairWithNoDegreeSuggestsFixed(t *testing.T) {
 }
 
 func TestNothingIsIgnoredOrMisnamed(t *testing.T) {
-	wantText(t, execute(t, exitFailed, "", "solve", frames, "--evidence", "../examples/weather.uai.evid").stderr, "--evidence does not apply")
+	wantText(t, execute(t, exitFailed, "", "solve", frames, "--evidence", "../examples/weather.uai.evid").stderr, "evidence does not apply")
 	execute(t, exitOK, "", "solve", frames, "--evidence", "none", "--literal=false")
 	wantText(t, execute(t, exitUsage, "", "draw", frames, "--result", frames, "-t", "1").stderr, "--time-limit has no effect")
 	archive := filepath.Join(t.TempDir(), "p.npz")

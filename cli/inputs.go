@@ -67,11 +67,8 @@ type inputs struct {
 
 // findInputs checks that the files exist, and opens none yet. No path means standard input.
 func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
-	in := &inputs{ctx: cmd.Context(), note: cmd.PrintErrln}
+	in := &inputs{ctx: cmd.Context(), note: cmd.PrintErrln, memory: memoryLimit(cmd)}
 	in.evidence, _ = cmd.Flags().GetString(evidenceFlag) // Not every command has the flag.
-	if flag := cmd.Flags().Lookup("memory-limit"); flag != nil {
-		in.memory = int64(*flag.Value.(*byteSize))
-	}
 	if len(paths) == 0 {
 		if terminalWidth(cmd.InOrStdin()) > 0 {
 			return nil, usage(errors.New("no input: name a file of problems, or pipe them in"))
@@ -152,24 +149,19 @@ func (in *inputs) problems(yield func(batch.Item, error) bool) {
 			}
 			return nil
 		})
-		if !wanted || err != nil && !yield(nil, err) {
+		if !wanted || err != nil && !yield(batch.Item{}, err) {
 			return
 		}
 	}
 }
 
-// decode returns the problem that a batch.Source has yielded, or the error in its place.
-func decode(item batch.Item, err error) (*mrf.Problem, error) {
-	if err != nil {
-		return nil, err
-	}
-	return item.Decode()
-}
-
 // decoded yields each problem, or an error in its place.
 func (in *inputs) decoded(yield func(*mrf.Problem, error) bool) {
 	for item, err := range in.problems {
-		p, err := decode(item, err)
+		var p *mrf.Problem
+		if err == nil {
+			p, err = item.Decode()
+		}
 		if !yield(p, cmp.Or(in.ctx.Err(), err)) {
 			return
 		}

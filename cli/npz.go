@@ -23,7 +23,7 @@ func (in *inputs) readNPZ(r io.Reader, file *os.File, path string) batch.Source 
 			err = archive.CheckMemory(cmp.Or(in.memory, infer.DefaultMemoryLimit))
 		}
 		if err != nil {
-			yield(nil, err)
+			yield(batch.Item{}, err)
 			return
 		}
 		if archive.Batched() {
@@ -36,7 +36,8 @@ func (in *inputs) readNPZ(r io.Reader, file *os.File, path string) batch.Source 
 		}
 		for k := range archive.Len() {
 			in.read.Store(max(in.read.Load(), before+size*int64(k+1)/int64(archive.Len())))
-			if !yield(npzItem{archive, k}, nil) {
+			decode := func() (*mrf.Problem, error) { return archive.Problem(k) }
+			if !yield(batch.Item{Decode: decode, Size: archive.ProblemBytes(), Digest: archive.Digest() + uint64(k)}, nil) {
 				return
 			}
 		}
@@ -70,15 +71,6 @@ func checkNPZName(path string) error {
 	}
 	return nil
 }
-
-type npzItem struct {
-	archive *npz.Archive
-	index   int
-}
-
-func (i npzItem) Decode() (*mrf.Problem, error) { return i.archive.Problem(i.index) }
-func (i npzItem) Size() int                     { return i.archive.ProblemBytes() }
-func (i npzItem) Digest() uint64                { return i.archive.Digest() + uint64(i.index) }
 
 // resultsToNPZ turns lines of JSON results into an archive. A lone result has a batch axis only if batched is set.
 func resultsToNPZ(w io.Writer, lines io.Reader, batched bool) error {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -22,4 +24,17 @@ func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) e
 		return files.Write(cmd.Context(), path, write)
 	}
 	return files.Fill(cmd.Context(), standardOutput(cmd), write)
+}
+
+// writeRows writes a line of JSON for each row, or else their table.
+func writeRows[Row any](cmd *cobra.Command, asJSON bool, rows []Row, table func(io.Writer, []Row) error) error {
+	return writeOutput(cmd, "", func(w io.Writer) (err error) {
+		if !asJSON {
+			return table(w, rows)
+		}
+		for _, row := range rows {
+			err = cmp.Or(err, json.NewEncoder(w).Encode(row))
+		}
+		return err
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mrfopt/internal/files"
 	"mrfopt/internal/score"
 	"mrfopt/mrf"
 )
@@ -121,7 +122,7 @@ func (s *scorer) judge(p *mrf.Problem) verdict {
 
 func (s *scorer) write(w io.Writer, p *mrf.Problem, v verdict) (err error) {
 	if s.asJSON {
-		v.ID = idJSON(p.ID, p.NumericID)
+		v.ID = files.JSONID(p.ID, p.NumericID)
 		return json.NewEncoder(w).Encode(v)
 	}
 	line := cmp.Or(p.ID, fmt.Sprint("problem ", s.count)) + ": " + v.Verdict
@@ -141,16 +142,4 @@ func (s *scorer) checkAllUsed() error {
 		return fmt.Errorf("%s has %d results for %d problems, and no ids to match them by", s.file.name(), s.count+left, s.count)
 	}
 	return nil
-}
-
-// idJSON returns an id as a problem's file has it.
-func idJSON(id string, numeric bool) json.RawMessage {
-	switch {
-	case id == "":
-		return json.RawMessage("null")
-	case numeric:
-		return json.RawMessage(id)
-	}
-	quoted, _ := json.Marshal(id) // A string never fails.
-	return quoted
 }

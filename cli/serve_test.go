@@ -10,7 +10,7 @@ func TestServeAnswersEachRequestInTurn(t *testing.T) {
 		`{"call":"solve_batch","keywords":[],"problems":[[` + unary + "],[]]}\n\x07\x08" +
 		`{"call":"score","keywords":[` + unary + `],"answer":[["labels","|u1",[1],"C",1]]}` + "\n\x05\x03\x00"
 	wantText(t, execute(t, exitOK, requests, "serve").stdout,
-		`"energy":3e+00`, `"method":"dual"`, `{"error":"gap: \"-1\" is not valid`,
+		`"energy":3e+00`, `"method":"dual"`, `{"error":"gap is \"-1\": expected`,
 		`"energy":7e+00`, "problem 1: there is no array named unary", `[[{"energy":5e+00},[]]]`)
 	wantText(t, execute(t, exitFailed, "nonsense\n", "serve").stderr, "the request is damaged")
 }

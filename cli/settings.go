@@ -1,73 +1,65 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"log"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"mrfopt/backend"
 	"mrfopt/infer"
-	"mrfopt/infer/decompose"
 )
 
-const autoBackend = "auto"
-
-// solverFlags is the flags that say how each problem is solved.
+// solverFlags is the flags of infer.Options, which say how each problem is solved.
 type solverFlags struct {
-	cmd               *cobra.Command
-	set               *pflag.FlagSet
-	values            infer.Settings
-	backend, slaves   string
-	trace, backendLog bool
+	cmd *cobra.Command
+	// given has the name and the text of each, in order.
+	given [][2]string
 }
 
-// newSolverFlags returns flags that log to the standard error of cmd, but are not yet among its own.
-func newSolverFlags(cmd *cobra.Command) *solverFlags {
-	f := &solverFlags{
-		cmd: cmd, set: pflag.NewFlagSet("solver", pflag.ContinueOnError),
-		values: infer.Settings{TimeLimit: infer.DefaultTimeLimit},
-	}
-	methods, backends, starts := names(infer.Methods()), backendNames(), names(infer.Starts())
-	f.set.StringVarP((*string)(&f.values.Method), "method", "m", string(infer.Auto), "one of "+strings.Join(methods, ", "))
-	f.set.StringVarP(&f.backend, "backend", "b", autoBackend, "one of "+strings.Join(backends, ", "))
-	f.set.Var((*optionMap)(&f.values.BackendOptions), "backend-option", "set an option of the backend's own; repeatable")
-	f.set.BoolVar(&f.backendLog, "backend-log", false, "write the backend's own log to standard error")
-	f.set.VarP((*timeLimit)(&f.values.TimeLimit), "time-limit", "t", "for each problem: 90s, 5m, plain seconds, or none")
-	f.set.Var((*fraction)(&f.values.Gap), "gap", "stop at this relative gap: 0.01 or 1%")
-	f.set.Var((*byteSize)(&f.values.MemoryLimit), "memory-limit", "most memory, as estimated, for one problem and its solve: 500MB, 8GiB (default 80% of what the process may use)")
-	// The options of single methods stay zero unless they are given.
-	f.set.StringVar(&f.slaves, "slaves", "", "one of "+strings.Join(decompose.Names(), ", ")+" (default trees)")
-	f.set.BoolVar(&f.values.Literal, "literal", false, "build the program as the paper prints it, not in compact form")
-	f.set.IntVar(&f.values.Steps, "steps", 0, fmt.Sprintf("most steps, or nodes of the search (default %d)", infer.DefaultSteps))
-	f.set.StringVar((*string)(&f.values.Start), "start", "", "one of "+strings.Join(starts, ", ")+" (default qp)")
-	f.set.Uint64Var(&f.values.Seed, "start-seed", 0, "seed of --start random (default 1)")
-	f.set.BoolVar(&f.trace, "trace", false, "write the objective at each step to standard error")
-	return f
+// optionFlag is one of them. It only notes its texts, which infer.ParseSettings reads.
+type optionFlag struct {
+	infer.Option
+	all *solverFlags
 }
 
-// addQuestions adds the flags that ask for more than the optimum, which only a command that writes results has.
-func (f *solverFlags) addQuestions() {
-	f.set.BoolVar(&f.values.Marginals, "marginals", false, "add min_marginals: the least energy with each label at each node")
-	f.set.BoolVar(&f.values.EdgeMarginals, "edge-marginals", false, "add edge_marginals: the least energy without and with each optional pair")
-	f.set.IntVar(&f.values.Best, "best", 0, "find the `K` best labellings, and add all but the first as alternatives")
+func (o optionFlag) Type() string   { return cmp.Or(o.Value, "bool") }
+func (o optionFlag) String() string { return o.Default }
+
+func (o optionFlag) Set(text string) error {
+	o.all.given = append(o.all.given, [2]string{o.Name, text})
+	return nil
 }
 
+func flagOf(option string) string { return strings.ReplaceAll(option, "_", "-") }
+
+// addSolverFlags adds all but the flags that ask for more than the optimum, which only a command that writes results has.
 func addSolverFlags(cmd *cobra.Command) *solverFlags {
-	f := newSolverFlags(cmd)
-	cmd.Flags().AddFlagSet(f.set)
-	cmd.SetUsageTemplate(strings.Replace(cmd.UsageTemplate(), ".LocalFlags.FlagUsages", "groupedUsages .", 1))
-	for flag, words := range map[string][]string{
-		"slaves": decompose.Names(), "method": names(infer.Methods()), "backend": backendNames(), "start": names(infer.Starts()),
-	} {
-		completeWith(cmd, flag, words)
+	return addOptionFlags(cmd, func(name string) bool { return !slices.Contains([]string{"marginals", "edge_marginals", "best"}, name) })
+}
+
+// addOptionFlags adds the wanted options, other than those whose place a flag of the command's own has taken.
+func addOptionFlags(cmd *cobra.Command, wanted func(name string) bool) *solverFlags {
+	f := &solverFlags{cmd: cmd}
+	shorthands := map[string]string{"method": "m", "backend": "b", "time_limit": "t"}
+	for _, option := range infer.Options() {
+		name := flagOf(option.Name)
+		if wanted(option.Name) && cmd.Flags().Lookup(name) == nil {
+			help := cmp.Or(option.Help, "one of "+strings.Join(option.Choices, ", "))
+			flag := cmd.Flags().VarPF(optionFlag{option, f}, name, shorthands[option.Name], help)
+			if option.Value == "" {
+				flag.NoOptDefVal = "true"
+			}
+		}
+		if wanted(option.Name) && option.Choices != nil {
+			completeWith(cmd, name, option.Choices)
+		}
 	}
+	cmd.SetUsageTemplate(strings.Replace(cmd.UsageTemplate(), ".LocalFlags.FlagUsages", "groupedUsages .", 1))
 	return f
 }
 
@@ -75,7 +67,8 @@ func addSolverFlags(cmd *cobra.Command) *solverFlags {
 func groupedUsages(cmd *cobra.Command) (text string) {
 	groups := map[string]*pflag.FlagSet{}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		methods := strings.Join(names(infer.MethodsTaking(flag.Name)), ", ")
+		option, _ := flag.Value.(optionFlag)
+		methods := strings.Join(names(option.Methods), ", ")
 		if groups[methods] == nil {
 			groups[methods] = &pflag.FlagSet{}
 		}
@@ -90,41 +83,21 @@ func groupedUsages(cmd *cobra.Command) (text string) {
 	return text
 }
 
-// ignoredBy reports whether a flag is an option that none of the methods takes.
-func ignoredBy(flag string, methods ...infer.Method) bool {
-	takers := infer.MethodsTaking(flag)
-	return takers != nil && !slices.ContainsFunc(takers, func(m infer.Method) bool { return slices.Contains(methods, m) })
+// parse returns what the flags ask for, followed by more options. A command that runs other methods besides --method
+// names them. It then gets their options too, and must hand each method its own.
+func (f *solverFlags) parse(more [][2]string, others ...infer.Method) (infer.Settings, error) {
+	settings, err := infer.ParseSettings(slices.Concat(f.given, more), f.cmd.ErrOrStderr(), others...)
+	if refused, ok := errors.AsType[*infer.OptionError](err); ok {
+		err = errors.New("--" + flagOf(refused.Name) + " " + refused.Cause)
+	}
+	return settings, err
 }
 
-// settings returns what the flags ask for, or a usage error if it cannot work. A command that runs other methods
-// besides --method names them. It then gets their options too, and must hand each method its own.
-func (f *solverFlags) settings(others ...infer.Method) (settings infer.Settings, err error) {
-	settings = f.values
-	settings.Method = infer.Method(strings.ToLower(string(settings.Method)))
-	if settings.Start == infer.StartRandom && !f.set.Changed("start-seed") {
-		settings.Seed = 1
-	}
-	if f.trace {
-		out := log.New(f.cmd.ErrOrStderr(), "", 0) // It keeps the lines of parallel solves whole.
-		settings.Trace = func(s infer.Step) { out.Printf("%q step %d objective %.10g", s.ID, s.Index, s.Objective) }
-	}
-	if f.backendLog {
-		settings.BackendLog = f.cmd.ErrOrStderr()
-	}
-	settings.Backend, err = backendNamed(f.backend)
-	if err == nil && f.slaves != "" {
-		settings.Slaves, err = decompose.Named(strings.ToLower(f.slaves))
-	}
+// settings is parse for the flags alone, with a usage error if they cannot work.
+func (f *solverFlags) settings(others ...infer.Method) (infer.Settings, error) {
+	settings, err := f.parse(nil, others...)
 	if err == nil {
 		err = settings.WithOptionsOf(settings.Method).Check()
-	}
-	f.set.VisitAll(func(flag *pflag.Flag) {
-		if err == nil && flag.Changed && flag.Value.String() != "false" && ignoredBy(flag.Name, append(others, settings.Method)...) {
-			err = fmt.Errorf("--%s needs --method %s", flag.Name, english.WordSeries(names(infer.MethodsTaking(flag.Name)), "or"))
-		}
-	})
-	if err == nil { // These values may be for one of the others.
-		err = infer.Settings{Method: infer.CCCP, Steps: settings.Steps, Start: settings.Start, Seed: settings.Seed}.Check()
 	}
 	if errors.Is(err, backend.ErrUnavailable) {
 		return settings, err
@@ -132,35 +105,20 @@ func (f *solverFlags) settings(others ...infer.Method) (settings infer.Settings,
 	return settings, usage(err)
 }
 
-// givenFor returns the flags that were given, as arguments, without the options that the method does not take.
-func (f *solverFlags) givenFor(method infer.Method) (args []string) {
-	f.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !ignoredBy(flag.Name, method) {
-			args = append(args, "--"+flag.Name+"="+flag.Value.String())
-		}
-	})
-	return args
+// memoryLimit returns the value of --memory-limit, or 0 if the command has none or it is not given.
+func memoryLimit(cmd *cobra.Command) int64 {
+	flag := cmd.Flags().Lookup("memory-limit")
+	if flag == nil {
+		return 0
+	}
+	settings, _ := flag.Value.(optionFlag).all.parse(nil, infer.Methods()...) // The command reports any fault.
+	return settings.MemoryLimit
 }
 
-func backendNames() []string {
-	all := []string{autoBackend}
-	for _, b := range infer.Backends() {
-		all = append(all, b.Name())
-	}
-	return all
-}
-
-// backendNamed returns the built-in backend of that name, or nil for "auto".
-func backendNamed(name string) (found backend.Backend, err error) {
-	for _, b := range infer.Backends() {
-		if strings.EqualFold(strings.ReplaceAll(name, "_", ""), b.Name()) {
-			return b, nil
-		}
-	}
-	if !strings.EqualFold(name, autoBackend) {
-		err = fmt.Errorf("unknown backend %q; the backends are %s", name, strings.Join(backendNames(), ", "))
-	}
-	return found, err
+// option returns the one of infer.Options that has the name.
+func option(name string) infer.Option {
+	all := infer.Options()
+	return all[slices.IndexFunc(all, func(o infer.Option) bool { return o.Name == name })]
 }
 
 func names[Name ~string](values []Name) []string {
@@ -169,6 +127,19 @@ func names[Name ~string](values []Name) []string {
 		words[k] = string(value)
 	}
 	return words
+}
+
+// parseMethods reads a flag that lists methods. The list is not nil.
+func parseMethods(texts []string) ([]infer.Method, error) {
+	methods := []infer.Method{}
+	for _, text := range texts {
+		settings, err := infer.ParseSettings([][2]string{{"method", text}}, nil)
+		if err != nil {
+			return nil, errors.New("the " + err.Error())
+		}
+		methods = append(methods, settings.Method)
+	}
+	return methods, nil
 }
 
 // completeWith makes the shell offer words as the values of a flag that cmd has.

@@ -2,22 +2,17 @@ package cli
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/spf13/cobra"
-
-	"mrfopt/infer"
 )
 
 func TestOptionsThatNoMethodTakesAreRefused(t *testing.T) {
 	for line, want := range map[string]string{
-		"solve --steps 50":                                 "--steps needs --method lp-w-bb or cccp",
+		"solve --steps 50":                                 "--steps needs the method lp-w-bb or cccp",
 		"solve -m exact --literal":                         "--literal needs",
 		"solve -m lp-m --start qp":                         "--start needs",
 		"solve -m qp --trace":                              "--trace needs",
-		"solve -m trws --slaves trees":                     "--slaves needs --method dd",
+		"solve -m trws --slaves trees":                     "--slaves needs the method dd",
 		"solve -m cccp --start-seed 2":                     "needs the start random",
 		"solve -b native":                                  "use highs or lpsolve",
 		"export -m qp --literal":                           "--literal needs",
@@ -27,7 +22,7 @@ func TestOptionsThatNoMethodTakesAreRefused(t *testing.T) {
 		"train d --compare --methods qp --steps 3":         "--steps needs",
 		"train d -o m --trainer inference --slaves cycles": "--slaves needs",
 		"bench -m exact,qp --literal":                      "--literal needs",
-		"bench -m exact,cccp --start far":                  "unknown start",
+		"bench -m exact,cccp --start far":                  "expected one of qp",
 		"bench -m cccp --trace":                            "--trace",
 	} {
 		wantText(t, execute(t, exitUsage, "", strings.Fields(line)...).stderr, want)
@@ -35,18 +30,6 @@ func TestOptionsThatNoMethodTakesAreRefused(t *testing.T) {
 }
 
 func TestEachOfSeveralMethodsGetsItsOwnOptions(t *testing.T) {
-	cmd := new(cobra.Command)
-	f := addSolverFlags(cmd)
-	if err := cmd.ParseFlags(strings.Fields("--steps 2 --slaves cycles --memory-limit 1500MB")); err != nil {
-		t.Fatal(err)
-	}
-	for method, want := range map[infer.Method][]string{
-		infer.Exact: {"--memory-limit=1500000000B"}, infer.DD: {"--memory-limit=1500000000B", "--slaves=cycles"},
-	} {
-		if got := f.givenFor(method); !slices.Equal(got, want) {
-			t.Errorf("%s gets %v", method, got)
-		}
-	}
 	got := execute(t, exitOK, "", strings.Fields("bench --suite potts -n 4 --count 1 -m dual,cccp --steps 1 --csv")...).stdout
 	if strings.Contains(got, "--steps") || strings.Count(got, "\n") < 3 {
 		t.Errorf("got %s", got)

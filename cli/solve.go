@@ -14,11 +14,6 @@ import (
 	"mrfopt/mrf"
 )
 
-const (
-	maxJobs          = 4096
-	fromPreviousFlag = "initial-previous"
-)
-
 type solveFlags struct {
 	solver          *solverFlags
 	jobs            int
@@ -60,10 +55,8 @@ The smallest problem with a pair:
   mrfopt solve frames.jsonl --shard 2/8 -o part-2.jsonl`,
 		RunE: f.run,
 	}
-	f.solver = addSolverFlags(cmd)
-	f.solver.addQuestions()
+	f.solver = addOptionFlags(cmd, func(string) bool { return true })
 	flags := cmd.Flags()
-	flags.AddFlagSet(f.solver.set)
 	flags.SortFlags = false
 	flags.IntVarP(&f.jobs, "jobs", "j", 0, "cores to use (default all)")
 	flags.StringVarP(&f.output, "output", "o", "", "write the results to this `file`, as JSON lines or .npz; .gz compresses")
@@ -76,14 +69,14 @@ The smallest problem with a pair:
 	flags.StringVar(&f.receipt, "receipt", "", "as --resume, and once -o is finished, write the batch's hash and the count of results to this `file`")
 	flags.StringVar(&f.solution.path, "solution", "", "also write the labels of a lone problem to this `file`, as a UAI solution")
 	flags.StringVar(&f.initial.path, "initial", "", "start from the answers in this `file` of results; no result is worse than its start")
-	flags.BoolVar(&f.fromPrevious, fromPreviousFlag, false, "start each problem from the labels of the one before, where they fit")
+	flags.BoolVar(&f.fromPrevious, "initial-previous", false, "start each problem from the labels of the one before, where they fit")
 	addEvidenceFlag(cmd)
 	return cmd
 }
 
 func (f *solveFlags) run(cmd *cobra.Command, paths []string) error {
-	if f.jobs < 0 || f.jobs > maxJobs {
-		return usage(fmt.Errorf("--jobs must be 1 to %d, or 0 for all cores", maxJobs))
+	if f.jobs < 0 || f.jobs > batch.MaxJobs {
+		return usage(fmt.Errorf("--jobs must be 1 to %d, or 0 for all cores", batch.MaxJobs))
 	}
 	if (f.resume || f.restart || f.receipt != "") && (!toFile(f.output) || files.Special(f.output)) {
 		return usage(errors.New("--receipt, --resume or --restart needs -o with a regular file"))

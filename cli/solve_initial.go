@@ -53,11 +53,12 @@ func (f *initialFile) startEach(in *inputs) batch.Source {
 			position++
 			if err == nil && f.results == nil {
 				if err := f.loadFor(in, item); err != nil {
-					yield(nil, err)
+					yield(batch.Item{}, err)
 					return
 				}
 			}
-			if !yield(matchedItem{item, f, position}, err) {
+			item.Initial, item.Digest = f.answerAt(position), item.Digest^f.digest
+			if !yield(item, err) {
 				return
 			}
 		}
@@ -89,20 +90,14 @@ func (f *initialFile) note(cmd *cobra.Command) {
 	}
 }
 
-// matchedItem is a batch.Started whose answer is in the file.
-type matchedItem struct {
-	batch.Item
-	file     *initialFile
-	position int
-}
-
-func (m matchedItem) Digest() uint64 { return m.Item.Digest() ^ m.file.digest }
-
-func (m matchedItem) Initial(p *mrf.Problem) (*mrf.Result, error) { //nolint:unparam // batch.Started sets the signature.
-	result := m.file.match(m.position, p.ID)
-	if result == nil || result.Labels == nil {
-		m.file.unmatched.Add(1)
-		return nil, nil
+// answerAt returns the batch.Item.Initial of the problem at a position.
+func (f *initialFile) answerAt(position int) func(*mrf.Problem) (*mrf.Result, error) {
+	return func(p *mrf.Problem) (*mrf.Result, error) {
+		result := f.match(position, p.ID)
+		if result == nil || result.Labels == nil {
+			f.unmatched.Add(1)
+			return nil, nil
+		}
+		return result, nil
 	}
-	return result, nil
 }

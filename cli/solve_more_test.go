@@ -29,7 +29,7 @@ func TestMarginalsAndAlternatives(t *testing.T) {
 	wantText(t, line, `"marginals_exact":true,"min_marginals":[[-1,-0.5],[-1,-0.5,null]],"edge_marginals":[[0,-1]],"optional_pairs":[[0,1]],`+
 		`"alternatives_exact":true,"alternatives":[{"labels":[1,1],"edges":[[0,1]],"energy":-0.5},{"labels":[0,1],"edges":[],"energy":0}]}`)
 	wantText(t, execute(t, exitOK, talkers, flags...).stdout, "margins of the labels 0.5 0.5", "edges  1\n", "3rd    energy 0, with 1=1")
-	wantText(t, execute(t, exitUsage, talkers, "solve", "--best", "2", "-m", "dual").stderr, "--best needs --method auto or exact")
+	wantText(t, execute(t, exitUsage, talkers, "solve", "--best", "2", "-m", "dual").stderr, "--best needs the method auto or exact")
 	wantText(t, execute(t, exitUsage, talkers, "solve", "--best", "-2").stderr, "negative")
 
 	result := parseResults(t, line)[0]

@@ -8,9 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
-	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )
@@ -89,18 +87,6 @@ func TestAnInterruptKeepsAnEarlierOutput(t *testing.T) {
 	cancel()
 	if got := executeIn(ctx, nil, "solve", frames, "-o", out); got.code != exitInterrupted || readFile(t, out) != before {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func TestTimeLimitSpellings(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"90": 90 * time.Second, "0.25": time.Second / 4, "1m30s": 90 * time.Second, "1e-12": 1,
-		"none": infer.NoTimeLimit, "0": infer.NoTimeLimit, "inf": infer.NoTimeLimit,
-	} {
-		var got timeLimit
-		if err := got.Set(text); err != nil || time.Duration(got) != want {
-			t.Errorf("%s gave %v, %v", text, &got, err)
-		}
 	}
 }
 

@@ -97,11 +97,11 @@ func (f *trainFlags) complete() (err error) {
 			return usage(fmt.Errorf("the loss of %s is %q, not a number", name, text))
 		}
 	}
-	for _, method := range f.methods {
-		if !slices.Contains(infer.Methods(), infer.Method(method)) {
-			return usage(fmt.Errorf("unknown method %q; the methods are %v", method, infer.Methods()))
-		}
-		f.comparison.Methods = append(f.comparison.Methods, infer.Method(method))
+	if f.methods != nil {
+		f.comparison.Methods, err = parseMethods(f.methods)
+	}
+	if err != nil {
+		return usage(err)
 	}
 	f.compared, err = f.settings(f.otherMethods()...)
 	if err != nil {

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -31,19 +29,6 @@ func (f *trainFlags) crossValidate(cmd *cobra.Command) error {
 		return err
 	}
 	return writeRows(cmd, f.asJSON, summaries, printSummaries)
-}
-
-// writeRows writes a line of JSON for each row, or else their table.
-func writeRows[Row any](cmd *cobra.Command, asJSON bool, rows []Row, table func(io.Writer, []Row) error) error {
-	return writeOutput(cmd, "", func(w io.Writer) (err error) {
-		if !asJSON {
-			return table(w, rows)
-		}
-		for _, row := range rows {
-			err = cmp.Or(err, json.NewEncoder(w).Encode(row))
-		}
-		return err
-	})
 }
 
 func printSummaries(w io.Writer, summaries []predictor.Summary) error {

@@ -33,7 +33,7 @@ func (in *inputs) readUAI(r io.Reader, path string) batch.Source {
 			err = p.Validate()
 		}
 		if err != nil {
-			yield(nil, &files.ProblemError{ID: filepath.Base(path), Err: err})
+			yield(batch.Item{}, &files.ProblemError{ID: filepath.Base(path), Err: err})
 			return
 		}
 		p.ID = filepath.Base(path)
@@ -48,7 +48,7 @@ func (in *inputs) unobserved(name string, problems batch.Source) batch.Source {
 		return problems
 	}
 	return func(yield func(batch.Item, error) bool) {
-		yield(nil, fmt.Errorf("%s: it is no UAI model, so --evidence does not apply; forbid labels in unary instead", name))
+		yield(batch.Item{}, fmt.Errorf("%s: it is no UAI model, so evidence does not apply; forbid labels in unary instead", name))
 	}
 }
 

@@ -24,8 +24,7 @@ const (
 	StartRandom Start = "random" // random marginals and edges, drawn from Settings.Seed
 )
 
-// Starts lists every start.
-func Starts() []Start { return []Start{StartQP, StartLPW, StartLPM, StartRandom} }
+var starts = []Start{StartQP, StartLPW, StartLPM, StartRandom}
 
 // Step is a point that CCCP reached.
 type Step struct {

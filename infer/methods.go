@@ -15,33 +15,28 @@ type method struct {
 	name Method
 	// needs is what a backend must solve for the method to run at all; uses, what it must solve if one is named.
 	needs, uses backend.Class
-	// options names the entries of the table of options that the method takes.
-	options []string
 	// floored says that a run that is cut short reports at least Stakes.Floor. That would misstate a method that gives no
 	// bound, or whose bound is the value of a relaxation that can lie below the floor.
 	floored bool
 	run     func(context.Context, *job) (outcome, error)
 }
 
-// questions are the options that ask for more than the optimum.
-var questions = []string{"marginals", "edge-marginals", "best"}
-
 var methods = []method{
-	{name: Auto, uses: backend.LP, options: questions, floored: true, run: solveAuto},
-	{name: Exact, uses: backend.LP, options: questions, floored: true, run: solveExact},
+	{name: Auto, uses: backend.LP, floored: true, run: solveAuto},
+	{name: Exact, uses: backend.LP, floored: true, run: solveExact},
 	{name: Dual, floored: true, run: solveDual},
-	{name: MILP, needs: backend.MIP, options: []string{"literal"}, floored: true, run: solveMILP},
-	{name: LPW, needs: backend.LP, options: []string{"literal"}, run: solveLPW},
-	{name: LPM, needs: backend.LP, options: []string{"literal"}, floored: true, run: solveLPM},
+	{name: MILP, needs: backend.MIP, floored: true, run: solveMILP},
+	{name: LPW, needs: backend.LP, run: solveLPW},
+	{name: LPM, needs: backend.LP, floored: true, run: solveLPM},
 	{name: LPStar, needs: backend.LP, floored: true, run: solveLPStar},
 	{name: BP, run: onFixedGraph(Auto, solveBP)},
 	{name: TRWS, floored: true, run: onFixedGraph(Dual, solveTRWS)},
 	{name: Expansion, run: onFixedGraph(Dual, solveExpansion)},
-	{name: DD, options: []string{"slaves"}, floored: true, run: onFixedGraph(Dual, solveDD)},
+	{name: DD, floored: true, run: onFixedGraph(Dual, solveDD)},
 	{name: LPLocal, needs: backend.LP, floored: true, run: onFixedGraph(LPStar, solveLPLocal)},
-	{name: LPWBranch, needs: backend.LP, options: []string{"literal", "steps"}, run: solveLPWBranch},
+	{name: LPWBranch, needs: backend.LP, run: solveLPWBranch},
 	{name: QP, needs: backend.QP, run: solveQP},
-	{name: CCCP, needs: backend.QP, options: []string{"steps", "start", "start-seed", "trace"}, run: solveCCCP},
+	{name: CCCP, needs: backend.QP, run: solveCCCP},
 	{name: Alternate, uses: backend.LP, run: solveAlternate},
 }
 
@@ -79,10 +74,10 @@ func (s Settings) Check() error {
 		err = fmt.Errorf("the number of best labellings, %d, is negative", s.Best)
 	case s.Steps < 0:
 		err = fmt.Errorf("the limit of %d steps is negative", s.Steps)
-	case s.Start != "" && !slices.Contains(Starts(), s.Start):
-		err = fmt.Errorf("unknown start %q; the starts are %v", s.Start, Starts())
+	case s.Start != "" && !slices.Contains(starts, s.Start):
+		err = fmt.Errorf("unknown start %q; the starts are %v", s.Start, starts)
 	default:
-		err = cmp.Or(s.checkOptions(), tune.Check())
+		err = cmp.Or(s.checkOptions(s.Method), tune.Check())
 	}
 	if err == nil && (m.needs != 0 || s.Backend != nil || s.tunesBackend()) {
 		_, err = s.choose(m.needs | m.uses)

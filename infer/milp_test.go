@@ -70,7 +70,7 @@ func TestABackendsOwnLimitIsNotConvergence(t *testing.T) {
 		*s = backend.Solution{Stop: backend.Iterations, Objective: math.Inf(1), Bound: math.Inf(-1)}
 	}}
 	cases := []infer.Settings{{Method: infer.MILP}, {Method: infer.LPW}, {Method: infer.LPWBranch}, {Method: infer.QP}}
-	for _, start := range infer.Starts() {
+	for _, start := range []infer.Start{infer.StartQP, infer.StartLPW, infer.StartLPM, infer.StartRandom} {
 		cases = append(cases, infer.Settings{Method: infer.CCCP, Start: start})
 	}
 	for _, settings := range cases {

@@ -98,7 +98,7 @@ func TestCCCPKeepsTheContractFromEveryStart(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	onEachQPBackend(t, func(t *testing.T, b backend.Backend) {
 		for seed := range mrftest.Size[uint64](80, 400) {
-			p, start := mrftest.Random(seed, anyShape), infer.Starts()[seed%4]
+			p, start := mrftest.Random(seed, anyShape), []infer.Start{infer.StartQP, infer.StartLPW, infer.StartLPM, infer.StartRandom}[seed%4]
 			last := math.Inf(1)
 			result := solve(t, p, infer.Settings{
 				Method: infer.CCCP, Backend: b, Candidates: []backend.Backend{highs.Backend{}}, Start: start,
@@ -123,7 +123,7 @@ func TestCCCPDescendsAlikeOnBothBackends(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	const steps = 10
 	p := paperProblem(t, generate.Random, 7)
-	for _, start := range infer.Starts() {
+	for _, start := range []infer.Start{infer.StartQP, infer.StartLPW, infer.StartLPM, infer.StartRandom} {
 		var traces [2][]float64
 		for k, b := range []backend.Backend{native.Backend{}, highs.Backend{}} {
 			result := solve(t, p, infer.Settings{

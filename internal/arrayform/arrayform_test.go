@@ -114,8 +114,8 @@ func TestAFaultNamesItsArray(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	_, err := problemOf(0, unary, floats("wieghts", nil))
-	if unknown, ok := errors.AsType[*arrayform.UnknownError](err); !ok || unknown.Name != "wieghts" {
+	_, err := problemOf(0, unary, floats("weight", nil))
+	if unknown, ok := errors.AsType[*arrayform.UnknownError](err); !ok || unknown.Name != "weight" {
 		t.Errorf("got %v for a misspelt name", err)
 	}
 }

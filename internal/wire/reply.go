@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"mrfopt/internal/arrayform"
+	"mrfopt/internal/files"
 	"mrfopt/internal/ndarray"
 	"mrfopt/mrf"
 )
@@ -101,8 +102,8 @@ func (r *Reply) Raw(name string, value []byte) {
 	r.records.Raw(value)
 }
 
-// Result adds a record with the id, which is JSON, and the other fields of a result.
-func (r *Reply) Result(id []byte, result *mrf.Result) {
+// Result adds a record with the fields of a result.
+func (r *Reply) Result(result *mrf.Result) {
 	var arrays []ndarray.Array
 	for _, field := range arrayform.Fields {
 		if field.Array != nil && field.In(result) {
@@ -110,7 +111,7 @@ func (r *Reply) Result(id []byte, result *mrf.Result) {
 		}
 	}
 	r.Record(func() {
-		r.Raw("id", id)
+		r.Raw("id", files.JSONID(result.ID, result.NumericID))
 		for _, field := range arrayform.Fields {
 			switch {
 			case field.Text != nil:

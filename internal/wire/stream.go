@@ -32,10 +32,10 @@ func NewStream(w io.Writer) *Stream {
 }
 
 // Add is Reply.Result for the problem at a place of the batch.
-func (s *Stream) Add(place int, id []byte, result *mrf.Result) {
+func (s *Stream) Add(place int, result *mrf.Result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending.Result(id, result)
+	s.pending.Result(result)
 	s.pending.places = append(s.pending.places, place)
 	if len(s.pending.places) == 1 { // The sender has taken the last signal, since it has flushed.
 		s.added <- struct{}{}

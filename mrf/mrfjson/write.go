@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"mrfopt/internal/files"
 	"mrfopt/mrf"
 )
 
@@ -82,14 +83,7 @@ func (e *encoder) text(s string) { e.Str(strings.ToValidUTF8(s, "\uFFFD")) }
 
 func (e *encoder) id(id string, numeric bool) {
 	e.key("id")
-	switch {
-	case id == "":
-		e.Null()
-	case numeric && jx.DecodeStr(id).Next() == jx.Number && jx.Valid([]byte(id)):
-		e.RawStr(strings.TrimSpace(id))
-	default:
-		e.text(id)
-	}
+	e.Raw(files.JSONID(id, numeric))
 }
 
 func (e *encoder) integers(x []int) { e.list(len(x), func(k int) { e.Int(x[k]) }) }

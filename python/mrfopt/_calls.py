@@ -206,7 +206,7 @@ def read(path: FilePath, /, *, evidence: FilePath | None = None) -> list[dict[st
 
 def backends() -> list[Backend]:
     """List the solver libraries in order of preference, whether or not they were found."""
-    return [Backend(**record["backend"]) for record in pool.call(Request("backends", {}))]
+    return [Backend(**state) for state in pool.call(Request("backends", {}))[0]["backends"]]
 
 
 def close() -> None:

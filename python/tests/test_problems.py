@@ -176,11 +176,11 @@ def test_no_answer_is_a_status_and_forbidden_is_inf():
         (dict(unary=np.ma.masked_equal(np.eye(4, 3), 1)), "masked entries"),
         (dict(unary=np.ones((2, 4, 3))), "call solve_batch"),
         (dict(timelimit=3), 'unknown array "timelimit".*time_limit'),
-        (dict(time_limit=-1), "time_limit: .* expected a time"),
+        (dict(time_limit=-1), "time_limit is .* expected a time"),
         (dict(gap=[0.1]), "takes one value"),
         (dict(jobs=-1), "jobs must be"),
         (dict(method="magic"), "exact"),
-        (dict(start_seed=3), "^start_seed needs method cccp"),
+        (dict(start_seed=3), "^start_seed needs the method cccp"),
     ],
 )
 def test_errors_have_the_solvers_message(change, message):

@@ -1,4 +1,4 @@
-package cli
+package worker
 
 import (
 	"errors"
@@ -24,19 +24,13 @@ func withoutInitial(arrays []ndarray.Array) []ndarray.Array {
 	return slices.DeleteFunc(slices.Clone(arrays), isInitial)
 }
 
-// startedItem is a batch.Started: the problem at a position among those of a call.
-type startedItem struct {
-	batch.Item
-	call     *call
-	position int
-}
-
 // startEach gives each problem of the call its initial answer.
 func (c *call) startEach(source batch.Source) batch.Source {
 	return func(yield func(batch.Item, error) bool) {
 		position := 0
 		for item, err := range source {
-			if !yield(startedItem{item, c, position}, err) {
+			item.Initial = c.initialAt(position)
+			if !yield(item, err) {
 				return
 			}
 			position++
@@ -44,30 +38,22 @@ func (c *call) startEach(source batch.Source) batch.Source {
 	}
 }
 
-// Initial takes the problem's own answer, or else its entry in the call's list of them, or else that among the keywords.
-func (s startedItem) Initial(*mrf.Problem) (*mrf.Result, error) {
-	c := s.call
-	switch {
-	case c.Problems != nil && slices.ContainsFunc(c.Problems[s.position], isInitial):
-		return initialAnswer(c.Problems[s.position])
-	case c.Starts != nil:
-		if err := s.checkCount(len(c.Starts)); err != nil {
-			return nil, err
+// initialAt returns the batch.Item.Initial of the problem at a position. It takes the problem's own answer, or else its
+// entry in the call's list of them, or else that among the keywords.
+func (c *call) initialAt(position int) func(*mrf.Problem) (*mrf.Result, error) {
+	return func(*mrf.Problem) (*mrf.Result, error) {
+		switch {
+		case c.Problems != nil && slices.ContainsFunc(c.Problems[position], isInitial):
+			return initialAnswer(c.Problems[position])
+		case c.Starts == nil:
+			return initialAnswer(c.Groups["keywords"])
+		case c.count > 0 && len(c.Starts) != c.count:
+			return nil, fmt.Errorf("initial: it has %d answers for %d problems; one for all must be a Result or flat labels", len(c.Starts), c.count)
+		case position >= len(c.Starts):
+			return nil, fmt.Errorf("initial: it has only %d answers", len(c.Starts))
 		}
-		return initialAnswer(c.Starts[s.position])
+		return initialAnswer(c.Starts[position])
 	}
-	return initialAnswer(c.Groups["keywords"])
-}
-
-// checkCount refuses a list of answers that has not one for each problem.
-func (s startedItem) checkCount(answers int) error {
-	switch {
-	case s.call.count > 0 && answers != s.call.count:
-		return fmt.Errorf("initial: it has %d answers for %d problems; one for all must be a Result or flat labels", answers, s.call.count)
-	case s.position >= answers:
-		return fmt.Errorf("initial: it has only %d answers", answers)
-	}
-	return nil
 }
 
 // initialAnswer returns the one among the arrays, or nil.

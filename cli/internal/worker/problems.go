@@ -1,4 +1,4 @@
-package cli
+package worker
 
 import (
 	"errors"
@@ -30,59 +30,70 @@ func (c *call) source() (batch.Source, error) {
 	case c.path() != "" && len(keywords) > 0:
 		return nil, fmt.Errorf("%s is no option, and a file takes no arrays; change the problems that read returns", keywords[0].Name)
 	case c.path() != "":
-		in, err := findInputs(c.cmd, []string{c.path()})
-		if err != nil {
-			return nil, err
-		}
-		in.evidence = c.options.evidence
-		return in.problems, nil
+		return c.Open(c.path(), c.evidence, c.options.Settings.MemoryLimit)
 	case c.Problems != nil:
-		c.count = len(c.Problems)
-		return func(yield func(batch.Item, error) bool) {
-			for k := range c.Problems {
-				if !yield(frame{call: c, index: k}, nil) {
-					return
-				}
-			}
-		}, nil
+		return c.numbered(len(c.Problems), c.frame), nil
 	}
 	set, err := c.newSet(keywords)
 	if err != nil {
 		return nil, err
 	}
-	c.count = set.Len()
+	c.stacked = set.Batched()
+	return c.numbered(set.Len(), func(k int) (*mrf.Problem, error) { return set.Problem(k, "") }), nil
+}
+
+// numbered returns the source of the call's count problems.
+func (c *call) numbered(count int, problem func(k int) (*mrf.Problem, error)) batch.Source {
+	c.count = count
 	return func(yield func(batch.Item, error) bool) {
-		for k := range set.Len() {
-			if !yield(setItem{set: set, index: k}, nil) {
+		for k := range count {
+			if !yield(batch.Item{Decode: func() (*mrf.Problem, error) { return problem(k) }}, nil) {
 				return
 			}
 		}
-	}, nil
+	}
 }
 
-func (c *call) loneProblem() (p *mrf.Problem, err error) {
+// eachProblem calls use with each problem of the call, until the first error.
+func (c *call) eachProblem(use func(*mrf.Problem) error) error {
 	source, err := c.source()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for item, err := range source {
-		part, ofArrays := item.(setItem)
-		isSecond := p != nil && err == nil
-		if isSecond || ofArrays && part.set.Batched() {
-			return nil, errors.New("this is a batch of problems: call solve_batch, or pass them one by one. For an image, add grid=4")
-		}
-		p, err = decode(item, err)
 		if err != nil {
-			return nil, err
+			return err
+		}
+		p, err := item.Decode()
+		if err != nil {
+			return err
+		}
+		if err := use(p); err != nil {
+			return err
 		}
 	}
-	return p, nil
+	return nil
+}
+
+func (c *call) loneProblem() (lone *mrf.Problem, err error) {
+	several := errors.New("this is a batch of problems: call solve_batch, or pass them one by one. For an image, add grid=4")
+	err = c.eachProblem(func(p *mrf.Problem) error {
+		if lone != nil {
+			return several
+		}
+		lone = p
+		return nil
+	})
+	if c.stacked {
+		return nil, several
+	}
+	return lone, err
 }
 
 func (c *call) newSet(arrays []ndarray.Array) (*arrayform.Set, error) {
 	set, err := arrayform.New(arrays)
 	if _, ok := errors.AsType[*arrayform.UnknownError](err); ok {
-		options := strings.Join(c.options.keywords(), ", ")
+		options := strings.Join(optionNames, ", ")
 		return nil, fmt.Errorf("%w. The arrays are %s; initial and initial_edges. The options, which are keywords of the call, are %s",
 			err, arrayform.Names(), options)
 	}
@@ -99,36 +110,16 @@ func (c *call) newSet(arrays []ndarray.Array) (*arrayform.Set, error) {
 	return set, nil
 }
 
-// inMemory completes a batch.Item that was not read from a file, and is never resumed.
-type inMemory struct{}
-
-func (inMemory) Size() int      { return 0 }
-func (inMemory) Digest() uint64 { return 0 }
-
-type setItem struct {
-	inMemory
-	set   *arrayform.Set
-	index int
-}
-
-func (i setItem) Decode() (*mrf.Problem, error) { return i.set.Problem(i.index, "") }
-
-// frame is one of the problems that a call lists. The call's keywords supply the arrays that it lacks.
-type frame struct {
-	inMemory
-	call  *call
-	index int
-}
-
-func (f frame) Decode() (p *mrf.Problem, err error) {
-	own := f.call.Problems[f.index]
+// frame returns one of the problems that a call lists. The call's keywords supply the arrays that it lacks.
+func (c *call) frame(index int) (p *mrf.Problem, err error) {
+	own := c.Problems[index]
 	arrays := slices.Clip(own)
-	for _, shared := range f.call.Groups["keywords"] {
+	for _, shared := range c.Groups["keywords"] {
 		if !slices.ContainsFunc(own, func(a ndarray.Array) bool { return a.Name == shared.Name }) {
 			arrays = append(arrays, shared)
 		}
 	}
-	set, err := f.call.newSet(withoutInitial(arrays))
+	set, err := c.newSet(withoutInitial(arrays))
 	if err == nil && set.Batched() {
 		err = errors.New("unary has a batch axis; pass stacked arrays as keywords, and not in a list. For an image, add grid=4")
 	}
@@ -136,7 +127,7 @@ func (f frame) Decode() (p *mrf.Problem, err error) {
 		p, err = set.Problem(0, "")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("problem %d: %w", f.index, err)
+		return nil, fmt.Errorf("problem %d: %w", index, err)
 	}
 	return p, nil
 }
