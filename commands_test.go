@@ -73,7 +73,7 @@ func BenchmarkCommands(b *testing.B) {
 		b.Fatalf("%v\n%s", err, output)
 	}
 	w.compare(b, "backends", "backends", func(*testing.B) error {
-		for _, backend := range mrfopt.Backends() {
+		for _, backend := range infer.Backends() {
 			if _, err := backend.Load(); err != nil {
 				return err
 			}
@@ -155,7 +155,7 @@ func (w workshop) learningCommands(b *testing.B, clips int, seed uint64) {
 			return err
 		})
 	predict := func(b *testing.B) ([]predictor.Answer, error) {
-		return model.Predict(b.Context(), set, set.Frames, infer.Settings{Candidates: mrfopt.Backends()}, nil)
+		return model.Predict(b.Context(), set, set.Frames, infer.Settings{}, nil)
 	}
 	compare("predict", "predict model.json people.csv -o predicted.csv", func(b *testing.B) error {
 		_, err := predict(b)

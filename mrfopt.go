@@ -6,13 +6,9 @@ package mrfopt
 import (
 	"context"
 
-	"mrfopt/backend"
 	"mrfopt/infer"
 	"mrfopt/mrf"
 )
-
-// Backends is infer.Backends: the built-in backends in order of preference.
-func Backends() []backend.Backend { return infer.Backends() }
 
 // Solve is infer.Solve: it validates p, and returns the best answer and bound that the method reaches.
 func Solve(ctx context.Context, p *mrf.Problem, settings infer.Settings) (mrf.Result, error) {

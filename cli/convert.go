@@ -57,11 +57,8 @@ func convert(cmd *cobra.Command, paths []string, output string) error {
 	if err := checkNPZName(output); err != nil {
 		return err
 	}
-	in, err := findInputs(cmd, paths)
+	in, err := findInputs(cmd, paths, output)
 	if err != nil {
-		return err
-	}
-	if err := in.protect(output); err != nil {
 		return err
 	}
 	return writeOutput(cmd, output, func(w io.Writer) error {

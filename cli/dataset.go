@@ -65,11 +65,8 @@ func companion(table string, endings ...string) string {
 
 // readInput gives read a file or standard input, unless one of the outputs would overwrite it.
 func readInput(cmd *cobra.Command, path string, outputs []string, read func(io.Reader, string) error) error {
-	in, err := findInputs(cmd, []string{path})
+	in, err := findInputs(cmd, []string{path}, outputs...)
 	if err != nil {
-		return err
-	}
-	if err := in.protect(outputs...); err != nil {
 		return err
 	}
 	return in.list[0].use(in.ctx, func(r io.Reader) error { return read(r, in.list[0].name()) })

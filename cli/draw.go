@@ -91,11 +91,8 @@ func (f *drawFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	in, err := findInputs(cmd, paths)
+	in, err := findInputs(cmd, paths, f.output, f.progress)
 	if err != nil {
-		return err
-	}
-	if err := in.protect(f.output, f.progress); err != nil {
 		return err
 	}
 	p, err := f.choice.find(cmd, in)

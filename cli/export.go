@@ -86,11 +86,8 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(err, badLimit); err != nil {
 		return usage(err)
 	}
-	in, err := findInputs(cmd, args)
+	in, err := findInputs(cmd, args, f.output)
 	if err != nil {
-		return err
-	}
-	if err := in.protect(f.output); err != nil {
 		return err
 	}
 	p, err := f.choice.find(cmd, in)

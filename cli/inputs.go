@@ -66,7 +66,8 @@ type inputs struct {
 }
 
 // findInputs checks that the files exist, and opens none yet. No path means standard input.
-func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
+// It protects them from the outputs.
+func findInputs(cmd *cobra.Command, paths []string, outputs ...string) (*inputs, error) {
 	in := &inputs{ctx: cmd.Context(), note: cmd.PrintErrln, memory: memoryLimit(cmd)}
 	in.evidence, _ = cmd.Flags().GetString(evidenceFlag) // Not every command has the flag.
 	if len(paths) == 0 {
@@ -86,7 +87,7 @@ func findInputs(cmd *cobra.Command, paths []string) (*inputs, error) {
 		in.list = append(in.list, found)
 	}
 	prepareHeap(in.size())
-	return in, nil
+	return in, in.protect(outputs...)
 }
 
 func findInput(path string, stdin io.Reader) (found input, err error) {

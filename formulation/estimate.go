@@ -33,7 +33,7 @@ func (b builder) estimate(p *mrf.Problem) mrf.Size {
 		if pair.Cost.Weight < 0 {
 			shape.negative, shape.positive = shape.positive, shape.negative
 		}
-		shape.anyMayPay = pair.Required || pair.Ports[0] != mrf.DefaultPort
+		shape.anyMayBeNeeded = pair.Required || pair.Ports[0] != mrf.DefaultPort
 		size = size.Plus(b.pair(shape))
 	}
 	return size
@@ -60,8 +60,8 @@ type tableShape struct {
 	rows, cols int
 	// The positive entries include the forbidden ones.
 	negative, positive, forbidden int
-	// anyMayPay says that an edge of positive cost can be needed.
-	anyMayPay bool
+	// anyMayBeNeeded says that an edge of positive cost can be needed.
+	anyMayBeNeeded bool
 }
 
 func shapeOf(table *mrf.Table) tableShape {

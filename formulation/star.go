@@ -304,7 +304,7 @@ func (b *starBuilder) attach(star nodeStar, mu int32, pairRow *int32) {
 }
 
 func starSize(t tableShape) mrf.Size {
-	if t.anyMayPay {
+	if t.anyMayBeNeeded {
 		columns, pairRows := t.entries()-t.forbidden, t.rows+t.cols
 		return mrf.Size{Columns: columns, Rows: pairRows, Nonzeros: 6*columns + pairRows}
 	}

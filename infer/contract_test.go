@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"mrfopt"
 	"mrfopt/backend"
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
@@ -25,7 +24,7 @@ import (
 func onEachMethod(t *testing.T, test func(t *testing.T, settings infer.Settings)) {
 	for _, method := range infer.Methods() {
 		t.Run(string(method), func(t *testing.T) {
-			settings := infer.Settings{Method: method, Candidates: mrfopt.Backends()}
+			settings := infer.Settings{Method: method}
 			if err := settings.Check(); err != nil {
 				backendtest.Require(t, highs.Backend{})
 				t.Fatal(err)

@@ -113,7 +113,7 @@ func solveDD(ctx context.Context, j *job) (outcome, error) {
 	if err := j.fits(2 * passing.Bytes(j.problem)); err != nil { // The slaves take about as much as the dual.
 		return outcome{}, err
 	}
-	slaves, err := decompose.SplitContext(ctx, j.problem, j.Slaves...)
+	slaves, err := decompose.Split(ctx, j.problem, j.Slaves...)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -50,7 +50,7 @@ func (j *job) prepareInitial(ctx context.Context) error {
 // completeInitial finds the best edges for the labels of start. That is a b-matching, unless degree costs are not convex.
 func (j *job) completeInitial(ctx context.Context, start mrf.Solution) (mrf.Status, error) {
 	nodes := len(start.Labels)
-	whole := newExcerpt(j.original, start, make([]bool, nodes), slices.Repeat([]bool{true}, nodes))
+	whole := newNeighbourhood(j.original, start, make([]bool, nodes), slices.Repeat([]bool{true}, nodes))
 	return j.improveInitial(ctx, whole, j.TimeLimit)
 }
 
@@ -65,7 +65,7 @@ func (j *job) repairInitial(ctx context.Context, start mrf.Solution, loose []boo
 	limit := time.Since(j.began) + j.sideTime()
 	for range repairAttempts {
 		near := withNeighbours(j.original, loose)
-		status, err := j.improveInitial(ctx, newExcerpt(j.original, start, loose, near), limit)
+		status, err := j.improveInitial(ctx, newNeighbourhood(j.original, start, loose, near), limit)
 		if err != nil || status != mrf.Infeasible || slices.Equal(near, loose) {
 			return err
 		}
@@ -74,8 +74,8 @@ func (j *job) repairInitial(ctx context.Context, start mrf.Solution, loose []boo
 	return nil
 }
 
-// improveInitial solves an excerpt, and offers the answer that this gives to the whole. The limit counts from j.began.
-func (j *job) improveInitial(ctx context.Context, x *excerpt, limit time.Duration) (mrf.Status, error) {
+// improveInitial solves a neighbourhood, and offers the answer that this gives to the whole. The limit counts from j.began.
+func (j *job) improveInitial(ctx context.Context, x *neighbourhood, limit time.Duration) (mrf.Status, error) {
 	inner := j.helper(&x.Problem)
 	inner.TimeLimit = max(limit, time.Since(j.began)+leastCompletionTime)
 	found, err := inner.optimum(ctx)

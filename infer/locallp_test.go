@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"mrfopt"
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
@@ -23,7 +22,7 @@ func TestLocalLPOfReferenceModels(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lp := infer.Settings{Method: infer.LPLocal, Candidates: mrfopt.Backends()}
+	lp := infer.Settings{Method: infer.LPLocal}
 	mrftest.Require(t, lp.Check())
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		fields := strings.Fields(line)

@@ -33,8 +33,8 @@ func withPair(p *mrf.Problem, e int) *mrf.Problem {
 
 // withoutPair forbids an optional pair that is not required.
 func withoutPair(p *mrf.Problem, e int) *mrf.Problem {
-	q, table := *p, p.Pairs[e].Cost.Table
+	q := *p
 	q.Pairs = slices.Clone(p.Pairs)
-	q.Pairs[e].Cost = mrf.NewTable("", table.Rows, table.Cols, func(_, _ int) float64 { return math.Inf(1) }).Times(1)
+	q.Pairs[e].Cost = p.Pairs[e].Cost.Table.Times(math.Inf(1))
 	return &q
 }

@@ -27,8 +27,8 @@ type decomposed struct {
 // place is where a copy of a node has its label in chosen, and its multipliers in Multipliers.
 type place struct{ label, multipliers int }
 
-func newDecomposed(x *example) (*decomposed, error) {
-	slaves, err := decompose.Split(x.Problem, x.settings.Inference.Slaves...)
+func newDecomposed(ctx context.Context, x *example) (*decomposed, error) {
+	slaves, err := decompose.Split(ctx, x.Problem, x.settings.Inference.Slaves...)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt"
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
 	"mrfopt/infer"
@@ -308,7 +307,7 @@ func TestAnyMethodWorksInside(t *testing.T) {
 		}
 	}
 	for _, method := range infer.Methods() {
-		settings := Settings{Trainer: Inference, Epochs: 4, Inference: infer.Settings{Method: method, Candidates: mrfopt.Backends()}}
+		settings := Settings{Trainer: Inference, Epochs: 4, Inference: infer.Settings{Method: method}}
 		m, err := Train(t.Context(), shape, unknown, settings)
 		samples := unknown
 		if errors.Is(err, infer.ErrOptionalPairs) {

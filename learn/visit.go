@@ -56,7 +56,7 @@ func newExample(ctx context.Context, shape Shape, s *Sample, settings *Settings,
 		return x, x.guessEdges(ctx)
 	}
 	if settings.Trainer == Decomposition {
-		d, err := newDecomposed(x)
+		d, err := newDecomposed(ctx, x)
 		if err != nil {
 			return nil, err
 		}

@@ -10,8 +10,8 @@ const (
 	MaxNodes  = 50_000_000
 	MaxLabels = 65_535 // at one node
 	MaxPairs  = 200_000_000
-	// MaxTotalLabels bounds the labels of all nodes together.
-	MaxTotalLabels = 2_000_000_000
+	// maxTotalLabels bounds the labels of all nodes together.
+	maxTotalLabels = 2_000_000_000
 	// MaxCost bounds the size of finite costs and weights, so that no product or sum of them overflows.
 	MaxCost = 1e100
 )
@@ -65,8 +65,8 @@ func checkNodes(p *Problem) *FieldError {
 	for _, costs := range p.Unary {
 		total += len(costs)
 	}
-	if total > MaxTotalLabels {
-		return &FieldError{"unary", fmt.Sprintf("%d labels in all; the limit is %d", total, MaxTotalLabels)}
+	if total > maxTotalLabels {
+		return &FieldError{"unary", fmt.Sprintf("%d labels in all; the limit is %d", total, maxTotalLabels)}
 	}
 	for i, costs := range p.Unary {
 		if len(costs) == 0 || len(costs) > MaxLabels {

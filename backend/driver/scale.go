@@ -4,7 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mrfopt/backend"
+	"mrfopt/internal/buffer"
 )
 
 // Solvers' tolerances are absolute, so the objective is multiplied by a power of two, which rounds nothing.
@@ -89,7 +92,7 @@ func (s *session) scaleSuits() bool {
 }
 
 func (s *session) scaledCosts(cost []float64) []float64 {
-	s.cost = multiply(append(s.cost[:0], cost...), s.scale)
+	s.cost = floats.ScaleTo(buffer.Resized(s.cost, len(cost)), s.scale, cost)
 	return s.cost
 }
 
@@ -101,18 +104,8 @@ func scaledProgram(p *backend.Program, scale float64) *backend.Program {
 		scaled.Offset = p.Offset * scale // A relative gap depends on it.
 	}
 	if scale != 1 {
-		scaled.Cost = multiply(append([]float64(nil), p.Cost...), scale)
-		scaled.Hessian.Value = multiply(append([]float64(nil), p.Hessian.Value...), scale)
+		scaled.Cost = floats.ScaleTo(make([]float64, len(p.Cost)), scale, p.Cost)
+		scaled.Hessian.Value = floats.ScaleTo(make([]float64, len(p.Hessian.Value)), scale, p.Hessian.Value)
 	}
 	return &scaled
-}
-
-// multiply scales values in place and returns them.
-func multiply(values []float64, factor float64) []float64 {
-	if factor != 1 {
-		for k := range values {
-			values[k] *= factor
-		}
-	}
-	return values
 }

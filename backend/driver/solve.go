@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mrfopt/backend"
 )
 
@@ -59,8 +61,8 @@ func (s *session) solveWithRetries(ctx context.Context, limits backend.Limits) (
 		solution, err = s.attempt(ctx, limits, false)
 	}
 	// MIP presolve has a record of false infeasibility.
-	doubtful := s.class == backend.MIP && solution.Stop == backend.Infeasible
-	if doubtful || (err != nil && !errors.Is(err, backend.ErrUnsupported)) {
+	suspect := s.class == backend.MIP && solution.Stop == backend.Infeasible
+	if suspect || (err != nil && !errors.Is(err, backend.ErrUnsupported)) {
 		return s.attempt(ctx, limits, true)
 	}
 	return solution, err
@@ -118,7 +120,7 @@ func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.S
 		return solution, nil
 	}
 	if raw.Duals != nil && len(raw.Duals) == p.Rows.Len() {
-		solution.Duals = multiply(raw.Duals, 1/s.scale)
+		solution.Duals = floats.ScaleTo(raw.Duals, 1/s.scale, raw.Duals)
 	}
 	return s.verifyConvex(solution, raw.X, limits)
 }

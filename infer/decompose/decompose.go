@@ -45,12 +45,8 @@ func Named(name string) ([]Kind, error) {
 
 // Split offers the terms of a valid problem to each kind in turn. Trees takes what they leave.
 // A large problem is offered in portions, each with the terms of a range of nodes.
-func Split(p *mrf.Problem, kinds ...Kind) ([]Slave, error) {
-	return SplitContext(context.Background(), p, kinds...)
-}
-
-// SplitContext is Split, but returns the context's error if that ends between two portions.
-func SplitContext(ctx context.Context, p *mrf.Problem, kinds ...Kind) ([]Slave, error) {
+// It returns the context's error if that ends between two portions.
+func Split(ctx context.Context, p *mrf.Problem, kinds ...Kind) ([]Slave, error) {
 	if slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed }) {
 		return nil, errors.New("a problem with optional pairs cannot be split into slaves")
 	}
@@ -84,7 +80,7 @@ func portions(p *mrf.Problem) [][]int {
 	terms := len(p.Pairs) + len(p.Factors)
 	lists := make([][]int, min(1+terms/termsPerPortion, mostPortions))
 	for t := range terms {
-		k := slices.Min(Scope(p, t)) * len(lists) / len(p.Unary)
+		k := slices.Min(scope(p, t)) * len(lists) / len(p.Unary)
 		lists[k] = append(lists[k], t)
 	}
 	return lists
@@ -106,15 +102,15 @@ func claim(p *mrf.Problem, slave Slave, id int, taken []bool, owner []int) error
 			return fmt.Errorf("term %d is already taken or does not exist", t)
 		}
 		taken[t] = true
-		if slices.ContainsFunc(Scope(p, t), func(i int) bool { return owner[i] != id }) {
+		if slices.ContainsFunc(scope(p, t), func(i int) bool { return owner[i] != id }) {
 			return fmt.Errorf("it lacks a node of term %d", t)
 		}
 	}
 	return nil
 }
 
-// Scope returns the nodes of term t.
-func Scope(p *mrf.Problem, t int) []int {
+// scope returns the nodes of term t.
+func scope(p *mrf.Problem, t int) []int {
 	if t < len(p.Pairs) {
 		return []int{p.Pairs[t].I, p.Pairs[t].J}
 	}

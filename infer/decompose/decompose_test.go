@@ -22,7 +22,7 @@ func TestEverySlaveFindsItsMinimum(t *testing.T) {
 		terms := factor.Terms(p)
 		for _, name := range decompose.Names() {
 			kinds, _ := decompose.Named(name)
-			slaves, err := decompose.Split(p, kinds...)
+			slaves, err := decompose.Split(t.Context(), p, kinds...)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -96,7 +96,7 @@ func TestSplitChecksASuppliedKind(t *testing.T) {
 		"already taken": {Terms: []int{0, 0}, Nodes: []int{0, 1}, Minimise: minimise},
 		"repeated":      {Terms: []int{0}, Nodes: []int{0, 1, 1}, Minimise: minimise},
 	} {
-		_, err := decompose.Split(p, func(*mrf.Problem, []int) []decompose.Slave { return []decompose.Slave{slave} })
+		_, err := decompose.Split(t.Context(), p, func(*mrf.Problem, []int) []decompose.Slave { return []decompose.Slave{slave} })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -107,7 +107,7 @@ func TestLargeSplitsStopWithTheirContext(t *testing.T) {
 	p := mrftest.Image(400, 400, mrftest.DistanceTable(2, 1, 1), (*rand.Rand).Float64)
 	ctx, cancel := context.WithCancel(t.Context())
 	offered := 0
-	_, err := decompose.SplitContext(ctx, p, func(_ *mrf.Problem, terms []int) []decompose.Slave {
+	_, err := decompose.Split(ctx, p, func(_ *mrf.Problem, terms []int) []decompose.Slave {
 		offered += len(terms)
 		cancel()
 		return nil
@@ -115,7 +115,7 @@ func TestLargeSplitsStopWithTheirContext(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || offered > len(p.Pairs)/3 {
 		t.Errorf("%d terms were offered, and the error is %v", offered, err)
 	}
-	slaves, err := decompose.Split(p, decompose.Cycles)
+	slaves, err := decompose.Split(t.Context(), p, decompose.Cycles)
 	covered := 0
 	for _, slave := range slaves {
 		covered += len(slave.Terms)
@@ -142,7 +142,7 @@ func TestSlavesStaySmall(t *testing.T) {
 		clique.Factors[0].Scope = append(clique.Factors[0].Scope, len(clique.Unary)-1-i)
 	}
 	for p, mostTerms := range map[*mrf.Problem]int{chain: 100, triangle: 2, clique: 8} {
-		slaves, err := decompose.Split(p, decompose.Cycles)
+		slaves, err := decompose.Split(t.Context(), p, decompose.Cycles)
 		if err != nil || slices.ContainsFunc(slaves, func(s decompose.Slave) bool { return len(s.Terms) > mostTerms }) {
 			t.Errorf("with %d nodes a slave has over %d terms, or the error is %v", len(p.Unary), mostTerms, err)
 		}

@@ -33,17 +33,8 @@ func (d *decoder) factor() error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if len(f.Scope) == 0 {
-		return inField("scope", faultf("a factor needs at least one node"))
-	}
-	if (f.Cost == nil) == (f.Potts == nil) {
-		return faultf("a factor needs exactly one of cost and potts")
-	}
 	d.problem.Factors = append(d.problem.Factors, f)
-	return nil
+	return err
 }
 
 // nested appends the costs of a list, or of equal lists nested to any depth, to d.floats.
@@ -96,7 +87,7 @@ func (d *decoder) checkShapes() error {
 	p := d.problem
 	for f, factor := range p.Factors {
 		shape := d.shapes[f]
-		if shape == nil || slices.Min(factor.Scope) < 0 || slices.Max(factor.Scope) >= len(p.Unary) {
+		if shape == nil || len(factor.Scope) == 0 || slices.Min(factor.Scope) < 0 || slices.Max(factor.Scope) >= len(p.Unary) {
 			continue
 		}
 		if !slices.EqualFunc(shape, factor.Scope, func(count, i int) bool { return count == len(p.Unary[i]) }) {

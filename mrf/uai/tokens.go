@@ -9,15 +9,6 @@ import (
 	"mrfopt/internal/files"
 )
 
-// Error is a fault in a file.
-type Error struct {
-	File  string
-	Line  int
-	Cause string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("%s: line %d: %s", e.File, e.Line, e.Cause) }
-
 // tokens splits a file at white space, and skips comments from '#' to the end of the line.
 // After the first fault it gives nothing more.
 type tokens struct {
@@ -81,7 +72,7 @@ func (t *tokens) fail(format string, args ...any) {
 	if t.err == nil {
 		read := strings.TrimRight(t.text[:t.at], " \t\r\n")
 		line := 1 + max(strings.Count(read, "\n"), strings.Count(read, "\r"))
-		t.err, t.at = &Error{t.name, line, fmt.Sprintf(format, args...)}, len(t.text)
+		t.err, t.at = fmt.Errorf("%s: line %d: %s", t.name, line, fmt.Sprintf(format, args...)), len(t.text)
 	}
 }
 

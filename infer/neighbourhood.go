@@ -6,12 +6,12 @@ import (
 	"mrfopt/mrf"
 )
 
-// excerpt is the problem of some nodes and of the terms among them, while the rest of an answer stays as it is.
-type excerpt struct {
+// neighbourhood is the problem of some nodes and of the terms among them, while the rest of an answer stays as it is.
+type neighbourhood struct {
 	mrf.Problem
 	// nodes and pairs hold the numbers that its own have in the whole problem.
 	nodes, pairs []int
-	// kept has the answer's labels, and its pairs that lie outside the excerpt.
+	// kept has the answer's labels, and its pairs that lie outside the neighbourhood.
 	kept mrf.Solution
 }
 
@@ -33,10 +33,10 @@ func withNeighbours(p *mrf.Problem, marked []bool) []bool {
 	return near
 }
 
-// newExcerpt returns the excerpt of the near nodes, which must include the loose ones and their neighbours. Only the
+// newNeighbourhood returns the neighbourhood of the near nodes, which must include the loose ones and their neighbours. Only the
 // loose ones may leave their labels in s.
-func newExcerpt(p *mrf.Problem, s mrf.Solution, loose, near []bool) *excerpt {
-	x, place := &excerpt{kept: mrf.Solution{Labels: s.Labels}}, make([]int, len(near))
+func newNeighbourhood(p *mrf.Problem, s mrf.Solution, loose, near []bool) *neighbourhood {
+	x, place := &neighbourhood{kept: mrf.Solution{Labels: s.Labels}}, make([]int, len(near))
 	for i, costs := range p.Unary {
 		if !near[i] {
 			continue
@@ -87,11 +87,11 @@ func newExcerpt(p *mrf.Problem, s mrf.Solution, loose, near []bool) *excerpt {
 	return x
 }
 
-// portUse counts a node's optional pairs at a port: the chosen ones outside the excerpt, and all inside it.
+// portUse counts a node's optional pairs at a port: the chosen ones outside the neighbourhood, and all inside it.
 type portUse struct{ kept, open int }
 
 // remainder returns what is left of a port once each node has its kept edges there.
-func (x *excerpt) remainder(port mrf.Port, uses []portUse) mrf.Port {
+func (x *neighbourhood) remainder(port mrf.Port, uses []portUse) mrf.Port {
 	left := mrf.Port{Name: port.Name}
 	for k, i := range x.nodes {
 		room := max(0, min(port.Limit(i)-uses[k].kept, uses[k].open))
@@ -104,8 +104,8 @@ func (x *excerpt) remainder(port mrf.Port, uses []portUse) mrf.Port {
 	return left
 }
 
-// splice returns the answer to the whole that an answer to the excerpt gives.
-func (x *excerpt) splice(own mrf.Solution) mrf.Solution {
+// splice returns the answer to the whole that an answer to the neighbourhood gives.
+func (x *neighbourhood) splice(own mrf.Solution) mrf.Solution {
 	s := mrf.Solution{Labels: slices.Clone(x.kept.Labels), Pairs: slices.Clone(x.kept.Pairs)}
 	for k, a := range own.Labels {
 		s.Labels[x.nodes[k]] = a
