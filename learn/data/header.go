@@ -15,9 +15,9 @@ const (
 // header is the record that names a table's columns.
 type header struct {
 	separator rune
-	// names are in lower case, and places gives the column of each.
-	names  []string
-	places map[string]int
+	// names are in lower case, unlike spelled, and places gives the column of each.
+	names, spelled []string
+	places         map[string]int
 	// line is the number of the header's first line, and body is the text below its last.
 	line int
 	body string
@@ -40,7 +40,7 @@ func parseHeader(text string, separator rune, line int) *header {
 		r.LazyQuotes = true
 		cells, _ = r.Read() // an empty line has no cells
 	}
-	h := &header{separator: separator, places: map[string]int{}, line: line, body: text[r.InputOffset():]}
+	h := &header{separator: separator, spelled: cells, places: map[string]int{}, line: line, body: text[r.InputOffset():]}
 	for k, cell := range cells {
 		h.names = append(h.names, columnName(cell))
 		h.places[h.names[k]] = k

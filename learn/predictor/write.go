@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mrfopt/internal/disjoint"
+	"mrfopt/internal/files"
 )
 
 // WriteJSON writes a line for each answer.
@@ -97,7 +98,7 @@ func (p *Predictor) WriteTable(w io.Writer, answers []Answer, separator rune) er
 	out.Comma = separator
 	write := func(cell func(column) string) {
 		for k, c := range columns {
-			row[k] = asText(cell(c))
+			row[k] = files.AsText(cell(c))
 		}
 		_ = out.Write(row) // out.Error reports it
 	}
@@ -107,15 +108,4 @@ func (p *Predictor) WriteTable(w io.Writer, answers []Answer, separator rune) er
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// asText keeps a spreadsheet from running a cell as a formula.
-func asText(cell string) string {
-	if cell == "" || !strings.ContainsAny(cell[:1], "=+-@\t\r") {
-		return cell
-	}
-	if _, err := strconv.ParseFloat(cell, 64); err == nil && cell[1] <= '9' {
-		return cell
-	}
-	return "'" + cell
 }
