@@ -12,7 +12,7 @@ import (
 
 // layers lists the top folders from the lowest up. A file may import its own layer and those before it.
 var layers = [][]string{
-	{"cgo", "mrf"}, {"backend"}, {"formulation", "export"}, {"infer"}, {"learn", "bench", "picture"}, {""}, {"batch"},
+	{"cgo", "mrf"}, {"backend"}, {"formulation", "export"}, {"infer"}, {"learn", "track", "bench", "picture"}, {""}, {"batch"},
 	{"cli"}, {"cmd", "examples", "scripts"},
 }
 

@@ -122,11 +122,13 @@ func (t *Training) History() []float64 { return slices.Clone(t.state.History) }
 
 // Done reports whether the epochs asked for are over or, if none were, whether the objective has settled: its mean over
 // the last fifth of the epochs is within a small share of that over the fifth before.
-func (t *Training) Done() bool {
+func (t *Training) Done() bool { return t.settings.isDone(t.state.History, len(t.examples)) }
+
+func (s Settings) isDone(history []float64, samples int) bool {
 	const leastEpochs, leastSteps, settled = 30, 300, 0.02
-	history, least := t.state.History, max(leastEpochs, leastSteps*t.settings.Batch/len(t.examples))
-	if t.settings.Epochs > 0 || len(history) < least {
-		return len(history) >= cmp.Or(t.settings.Epochs, least)
+	least := max(leastEpochs, leastSteps*s.Batch/samples)
+	if s.Epochs > 0 || len(history) < least {
+		return len(history) >= cmp.Or(s.Epochs, least)
 	}
 	n, window := len(history), len(history)/5
 	recent, earlier := floats.Sum(history[n-window:]), floats.Sum(history[n-2*window:n-window])

@@ -45,7 +45,9 @@ func (g *Grid) Has(column string) bool { return g.sheet.has(column) }
 func (g *Grid) Place(row int) string { return fmt.Sprintf("%s: line %d", g.name, g.lines[row]) }
 
 // Numbers returns a column, with NaN for its missing values.
-func (g *Grid) Numbers(column string) ([]float64, error) { return readColumn(g, column, (*sheet).number) }
+func (g *Grid) Numbers(column string) ([]float64, error) {
+	return readColumn(g, column, (*sheet).number)
+}
 
 // Names returns a column of labels or ids, with nothing for its missing values.
 func (g *Grid) Names(column string) ([]string, error) {

@@ -1,0 +1,125 @@
+package track
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"mrfopt/internal/files"
+)
+
+// ModelFormat is the format that the file of a Model states. Write gives it modelVersion.
+const ModelFormat, modelVersion = "mrfopt-tracker", 1
+
+// Model is the learned costs of tracking. Its weights multiply terms that are scaled to each video anew, so it serves
+// videos of other sizes and speeds too.
+type Model struct {
+	// Columns says how its tables are read, and Truth which of their columns held the true tracks. Run uses neither.
+	Columns Columns      `json:"columns"`
+	Truth   TruthColumns `json:"truth"`
+	// Divide, Merge and Clutter say what the true tracks had. MaxGap is as in Options.
+	Divide   bool      `json:"divide"`
+	Merge    bool      `json:"merge"`
+	Clutter  bool      `json:"clutter"`
+	MaxGap   int       `json:"max_gap"`
+	States   []string  `json:"states,omitempty"`
+	Features []Feature `json:"features,omitempty"`
+	// Weights has one for each term, by a name such as "link.move", and the costs of the states as Options.Costs names them.
+	Weights map[string]float64 `json:"weights"`
+}
+
+// Feature has the mean and the standard deviation of one of Detections.Features, and its mean change along a true link.
+type Feature struct {
+	Mean   float64 `json:"mean"`
+	Spread float64 `json:"spread"`
+	Change float64 `json:"change"`
+}
+
+// standard returns the term of a detection's value, and change that of the difference along a link. Both are 0 for a
+// usual value and for a missing one, and grow slowly, so that an outlier does not decide alone.
+func (f Feature) standard(x float64) float64 { return orZero(math.Asinh((x - f.Mean) / f.Spread)) }
+func (f Feature) change(x float64) float64   { return orZero(math.Log((1 + math.Abs(x)/f.Change) / 2)) }
+
+func orZero(x float64) float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0
+	}
+	return x
+}
+
+// names returns those of the weights of each kind.
+func (m *Model) names() (names [kinds][]string) {
+	for kind := range state {
+		for _, term := range slices.Concat(likelihoodTerms[kind], otherTerms[kind]) {
+			names[kind] = append(names[kind], kindNames[kind]+"."+term)
+		}
+		for k := range m.Features {
+			names[kind] = append(names[kind], fmt.Sprintf("%s.feature%d", kindNames[kind], k+1))
+		}
+	}
+	names[state] = stateCostNames(m.States)
+	return names
+}
+
+// adoptModel takes the weights and the options of the model, if there is one.
+func (j *job) adoptModel() error {
+	m := j.Model
+	switch {
+	case m == nil && len(j.Features) == 0:
+		return nil
+	case m == nil || j.hasOwnCosts():
+		return errors.New("features need a model, and a model cannot price links that have costs")
+	case len(m.Features) != len(j.Features) || len(m.States) > maxStates:
+		return fmt.Errorf("the model has %d features, and the detections have %d", len(m.Features), len(j.Features))
+	}
+	for kind, names := range m.names() {
+		j.weights[kind] = nil
+		for _, name := range names {
+			weight, known := m.Weights[name]
+			if !known {
+				return fmt.Errorf("the model is damaged: it lacks the weight %q", name)
+			}
+			j.weights[kind] = append(j.weights[kind], weight)
+		}
+	}
+	j.Divide, j.Merge, j.MaxGap = j.Divide || m.Divide, j.Merge || m.Merge, cmp.Or(j.MaxGap, m.MaxGap)
+	j.blank.Clutter, j.blank.States = j.blank.Clutter || m.Clutter, m.States
+	return nil
+}
+
+type modelFile struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	*Model
+}
+
+// Write stores the model as JSON.
+func (m *Model) Write(w io.Writer) error {
+	out := json.NewEncoder(w)
+	out.SetEscapeHTML(false)
+	out.SetIndent("", " ")
+	return out.Encode(modelFile{ModelFormat, modelVersion, m})
+}
+
+// ErrNoTracker is wrapped by the refusal of a file that is no Model.
+var ErrNoTracker = errors.New("it is not the model of a tracker")
+
+// ReadModel opens a model file, which may be compressed. Errors call it name.
+func ReadModel(r io.Reader, name string) (*Model, error) {
+	const maxBytes = 64 << 20
+	file := modelFile{Model: new(Model)}
+	err := json.NewDecoder(io.LimitReader(files.NewText(r), maxBytes)).Decode(&file)
+	switch {
+	case file.Format != ModelFormat:
+		return nil, fmt.Errorf("%s: %w, or is damaged", name, ErrNoTracker)
+	case file.Version > modelVersion:
+		return nil, fmt.Errorf("%s: the model has version %d, and this release reads up to %d; update mrfopt", name, file.Version, modelVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s: the model is damaged: %w", name, err)
+	}
+	return file.Model, nil
+}
