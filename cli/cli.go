@@ -20,6 +20,7 @@ import (
 // commands makes the subcommands, in the order of the help.
 var commands = []func() *cobra.Command{
 	solveCommand,
+	trackCommand,
 	generateCommand,
 	scoreCommand,
 	convertCommand,

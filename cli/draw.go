@@ -16,12 +16,14 @@ import (
 	"mrfopt/internal/files"
 	"mrfopt/mrf"
 	"mrfopt/picture"
+	"mrfopt/track"
 )
 
 type drawFlags struct {
 	solver                           *solverFlags
 	output, format, progress, result string
 	choice                           choice
+	columns                          track.Columns
 }
 
 var drawFormats = append(chart.Formats(), "dot", "gv")
@@ -34,7 +36,8 @@ func drawCommand() *cobra.Command {
 		Long: `Solve one problem and draw its answer: nodes coloured by label, at their boxes or
 positions if the problem has them, with the chosen edges and the fixed pairs.
 Edges between two different ports are arrows, coloured by track. The labels of a
-grid are drawn as an image.
+grid are drawn as an image. A .csv or .tsv table that mrfopt track wrote is drawn
+as its tracks and their lineage trees.
 
 The name of the output chooses the format: .svg, .png, .pdf, or .dot for Graphviz.
 Of a file with several problems the first is drawn, unless --id or --index says which.`,
@@ -52,6 +55,7 @@ Of a file with several problems the first is drawn, unless --id or --index says 
 	flags.StringVar(&f.progress, "progress", "", "plot the energy and bound over time in this `file`")
 	flags.StringVar(&f.result, "result", "", "take the answer from this `file` of results, and solve nothing")
 	f.choice.addFlags(cmd)
+	addPlaceFlags(flags, &f.columns)
 	cmd.MarkFlagsMutuallyExclusive("result", "progress")
 	completeWith(cmd, "format", drawFormats)
 	f.solver = addSolverFlags(cmd)
@@ -86,6 +90,9 @@ func (f *drawFlags) dot() bool { return f.format == "dot" || f.format == "gv" }
 func (f *drawFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.check(cmd); err != nil {
 		return usage(err)
+	}
+	if len(paths) == 1 && slices.Contains([]string{"csv", "tsv"}, formatOf(paths[0])) {
+		return f.drawTracks(cmd, paths[0])
 	}
 	settings, err := f.solver.settings()
 	if err != nil {

@@ -22,7 +22,8 @@ func evaluateCommand() *cobra.Command {
 		Use:   "evaluate MODEL DATA...",
 		Short: "Score a trained model on labelled data",
 		Long: `Score a model: accuracy, each class's accuracy, precision, recall and F1, a
-confusion matrix, and the F1 of edges and groups where those are known.`,
+confusion matrix, and the F1 of edges and groups where those are known. For a
+tracker, score identities, links and divisions.`,
 		Example: `  mrfopt evaluate model.json people.csv
   mrfopt evaluate model.json people.csv --subset train --method lp-m --json`,
 		Args: cobra.MinimumNArgs(2),
@@ -30,6 +31,9 @@ confusion matrix, and the F1 of edges and groups where those are known.`,
 	asJSON := cmd.Flags().Bool("json", false, "write the scores as JSON, in fractions")
 	f.add(cmd, "test")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if isTracker, err := f.evaluateTracker(cmd, args, *asJSON); isTracker {
+			return err
+		}
 		a, err := f.open(cmd, args)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,8 @@ for each person or node, an SVM-HMM file, or JSON graphs. The graphs are:
   tree      a minimum spanning tree over distances
   full      every pair, or every listed pair (the default for JSON)
   latent    found by inference, without known edges
-  observed  found by inference, and learned from known groups or edges`,
+  observed  found by inference, and learned from known groups or edges
+  tracks    links between frames, learned from --track for mrfopt track`,
 		Example: `  mrfopt generate people -o people.csv
   mrfopt train people.csv --frame clip,frame --track person --position x,y \
     --pose pose --scores 'p_*' -o model.json
@@ -40,6 +42,7 @@ for each person or node, an SVM-HMM file, or JSON graphs. The graphs are:
 	f.addColumns(flags)
 	f.addModel(flags)
 	f.addTraining(flags)
+	f.tracker.add(flags)
 	flags.BoolVar(&f.compare, "compare", false, "also train the fixed graphs, and score them and each method on the test data")
 	flags.StringSliceVar(&f.test, "test", nil, "for --compare: `files` of test data (default the split test)")
 	flags.StringSliceVar(&f.methods, "methods", nil, "for --compare: these `methods` only")
@@ -51,11 +54,18 @@ for each person or node, an SVM-HMM file, or JSON graphs. The graphs are:
 	cmd.MarkFlagsMutuallyExclusive("folds", "test")
 	cmd.MarkFlagsMutuallyExclusive("box", "sized-box", "position")
 	cmd.MarkFlagsMutuallyExclusive("resume", "restart")
-	completeWith(cmd, "graph", names(features.Graphs()))
+	completeWith(cmd, "graph", append(names(features.Graphs()), tracksGraph))
 	return cmd
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
+	isTracker := strings.EqualFold(string(f.recipe.Options.Graph), tracksGraph)
+	if err := f.checkGraph(cmd, isTracker); err != nil {
+		return err
+	}
+	if isTracker {
+		return f.trainTracker(cmd, paths)
+	}
 	if err := f.complete(); err != nil {
 		return err
 	}

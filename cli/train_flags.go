@@ -19,6 +19,7 @@ import (
 
 type trainFlags struct {
 	dataFlags
+	tracker                       trackerFlags
 	columns                       data.Columns
 	recipe                        predictor.Recipe
 	comparison                    predictor.Comparison

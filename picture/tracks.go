@@ -116,18 +116,13 @@ func (t *tracks) lineages() []r2.Vec {
 		return nil
 	}
 	next, _ := successors(len(t.of), t.arrows)
-	row, rows := t.leafRows(next, order)
+	row, rows := t.rows(next, order)
 	spare, height := make([]int, slices.Max(time)+1), rows
 	for _, i := range slices.Backward(order) {
-		switch {
-		case t.skips(i):
+		if t.skips(i) {
 			spare[time[i]]++
 			row[i] = float64(rows + spare[time[i]])
 			height = max(height, rows+spare[time[i]])
-		case len(next[i]) > 0:
-			for _, j := range next[i] {
-				row[i] += row[j] / float64(len(next[i]))
-			}
 		}
 	}
 	step := max(2, float64(height)/float64(len(spare))) // of time, in rows
@@ -138,8 +133,9 @@ func (t *tracks) lineages() []r2.Vec {
 	return points
 }
 
-// leafRows gives the last node of each branch a row, depth first, so that sisters lie side by side.
-func (t *tracks) leafRows(next [][]int, order []int) (row []float64, rows int) {
+// rows gives the last node of each branch a row, depth first, so that sisters lie side by side. The other nodes lie
+// amid their successors.
+func (t *tracks) rows(next [][]int, order []int) (row []float64, rows int) {
 	row = make([]float64, len(t.of))
 	visited := make([]bool, len(t.of))
 	for _, root := range order {
@@ -154,6 +150,11 @@ func (t *tracks) leafRows(next [][]int, order []int) (row []float64, rows int) {
 				row[i] = float64(rows)
 				rows++
 			}
+		}
+	}
+	for _, i := range slices.Backward(order) {
+		for _, j := range next[i] {
+			row[i] += row[j] / float64(len(next[i]))
 		}
 	}
 	return row, rows

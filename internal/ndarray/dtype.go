@@ -159,7 +159,7 @@ func wideTexts(values []string) texts {
 	return texts{data: bytesOf(characters), count: len(values), width: 4 * longest, wide: true}
 }
 
-// Raw returns the dtype and the memory of an array that Of made.
+// Raw returns the dtype and the memory of an array that Of made, or of one of bytes.
 func (a *Array) Raw() (dtype string, data []byte) {
 	switch s := a.storage.(type) {
 	case numbers[float64]:
@@ -168,6 +168,8 @@ func (a *Array) Raw() (dtype string, data []byte) {
 		return nativeOrder + "i8", bytesOf(s)
 	case numbers[uint64]:
 		return nativeOrder + "u8", bytesOf(s)
+	case numbers[uint8]:
+		return "|u1", s
 	case booleans:
 		return "|b1", s.numbers
 	case texts:

@@ -5,14 +5,19 @@ All checking and solving is done by a worker process, which the first call start
 """
 
 from ._calls import backends, close, read, score, solve, solve_batch
+from ._tracking import Tracker, track, train_tracker
+from ._tracks import Doubt, Tracks
 from ._types import Alternative, Backend, Error, ProblemError, Result, WorkerError
 
 __all__ = [
     "Alternative",
     "Backend",
+    "Doubt",
     "Error",
     "ProblemError",
     "Result",
+    "Tracker",
+    "Tracks",
     "WorkerError",
     "backends",
     "close",
@@ -20,4 +25,6 @@ __all__ = [
     "score",
     "solve",
     "solve_batch",
+    "track",
+    "train_tracker",
 ]

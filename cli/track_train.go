@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mrfopt/learn/data"
+	"mrfopt/learn/metrics"
+	"mrfopt/picture"
+	"mrfopt/track"
+)
+
+// tracksGraph is the graph with which train learns a tracker.
+const tracksGraph = "tracks"
+
+// trackerFlags is the flags of train that only a tracker has.
+type trackerFlags struct {
+	set     *pflag.FlagSet
+	columns track.Columns
+	truth   track.TruthColumns
+	options track.Options
+}
+
+func (f *trackerFlags) add(flags *pflag.FlagSet) {
+	f.set = &pflag.FlagSet{}
+	f.set.StringVar(&f.truth.Parent, "parent", "", "`column` of the track from which each true track divided")
+	addTrackingFlags(f.set, &f.columns, &f.options)
+	flags.AddFlagSet(f.set)
+}
+
+// checkGraph refuses the flags of a tracker on other graphs, and those of other graphs on a tracker.
+func (f *trainFlags) checkGraph(cmd *cobra.Command, isTracker bool) (err error) {
+	shared := []string{
+		"output", "graph", "frame", "position", "box", "sized-box", "features", "track", "edge-loss", "regulariser", "strength", "epochs",
+		"batch", "seed", "folds", "json", "jobs",
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		own := f.tracker.set.Lookup(flag.Name) != nil
+		_, ofSolver := flag.Value.(optionFlag)
+		if own != isTracker && !ofSolver && !slices.Contains(shared, flag.Name) {
+			err = fmt.Errorf("--%s %s --graph tracks", flag.Name, map[bool]string{true: "needs", false: "has no use with"}[own])
+		}
+	})
+	if isTracker && (f.columns.Track == "" || len(f.columns.Frame) > 1 || f.strength == "auto") {
+		err = errors.New("--graph tracks needs --track, a table for each video with one column of frames, and a number for --strength")
+	}
+	return usage(err)
+}
+
+func (f *trainFlags) trainTracker(cmd *cobra.Command, paths []string) error {
+	t, c := &f.tracker, f.columns
+	t.columns.Frame, t.columns.Position, t.columns.Box, t.columns.SizedBox = cmp.Or(c.Frame...), c.Position, c.Box, f.sizedBox
+	t.columns.Features, t.truth.Track = c.Features, c.Track
+	f.columns, f.recipe.Options.Graph = data.Columns{}, "" // The checks of other graphs do not apply.
+	if err := f.complete(); err != nil {
+		return err
+	}
+	settings := f.recipe.Settings
+	t.options.Solver = settings.Inference
+	examples, err := readExamples(cmd, paths, t.columns, t.truth, f.output)
+	if err == nil && f.output != "" {
+		var model *track.Model
+		if model, err = track.Train(cmd.Context(), examples, t.options, settings); err == nil {
+			model.Columns, model.Truth = t.columns, t.truth
+			err = writeOutput(cmd, f.output, model.Write)
+		}
+	}
+	if err != nil || f.folds == 0 {
+		return err
+	}
+	counts, err := track.CrossValidate(cmd.Context(), examples, f.folds, t.options, settings)
+	if err != nil {
+		return err
+	}
+	return printCounts(cmd, counts, f.asJSON)
+}
+
+func readExamples(cmd *cobra.Command, paths []string, columns track.Columns, truth track.TruthColumns, outputs ...string) ([]track.Example, error) {
+	examples := make([]track.Example, len(paths))
+	for k, path := range paths {
+		grid, err := readGrid(cmd, path, append(columns.Wanted(), truth.Track), outputs...)
+		if err == nil {
+			examples[k], err = truth.Read(grid, columns)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return examples, nil
+}
+
+// evaluateTracker reports false if the model is none of a tracker. It does not look into a pipe, which can be read only once.
+func (f *dataFlags) evaluateTracker(cmd *cobra.Command, args []string, asJSON bool) (isTracker bool, err error) {
+	if file, _ := os.Stat(args[0]); file == nil || !file.Mode().IsRegular() {
+		return false, nil
+	}
+	model, err := readTracker(cmd, args[0])
+	if err != nil {
+		return !errors.Is(err, track.ErrNoTracker), err
+	}
+	settings, settingsErr := f.settings()
+	examples, err := readExamples(cmd, args[1:], model.Columns, model.Truth)
+	var counts track.Counts
+	if err = cmp.Or(settingsErr, err); err == nil {
+		err = track.Evaluate(cmd.Context(), examples, track.Options{Model: model, Solver: settings}, &counts)
+	}
+	if err != nil {
+		return true, err
+	}
+	return true, printCounts(cmd, counts, asJSON)
+}
+
+func printCounts(cmd *cobra.Command, c track.Counts, asJSON bool) error {
+	scores := map[string]metrics.Scores{"identity": c.Identity.Scores(), "link": c.Link.Scores()}
+	if c.Division.True+c.Division.Predicted > 0 {
+		scores["division"] = c.Division.Scores()
+	}
+	return writeOutput(cmd, "", func(w io.Writer) error {
+		if asJSON {
+			return json.NewEncoder(w).Encode(scores)
+		}
+		s := newSheetWriter(w)
+		s.row(cells(""), scoreHeads)
+		for _, name := range []string{"identity", "link", "division"}[:len(scores)] {
+			s.row(cells(name), scoreCells(scores[name]))
+		}
+		return s.Flush()
+	})
+}
+
+// drawTracks draws a table that track wrote.
+func (f *drawFlags) drawTracks(cmd *cobra.Command, path string) error {
+	if f.dot() || f.result+f.progress != "" {
+		return usage(errors.New("a table of tracks is drawn as svg, png or pdf, with no --result or --progress"))
+	}
+	grid, err := readGrid(cmd, path, append(f.columns.Wanted(), "track"), f.output)
+	if err != nil {
+		return err
+	}
+	d, placesErr := f.columns.Read(grid)
+	l, err := track.ReadLineage(grid, "track", slices.DeleteFunc([]string{"parent", "other_parent"}, func(c string) bool { return !grid.Has(c) })...)
+	if err := cmp.Or(placesErr, err); err != nil {
+		return err
+	}
+	figure, err := picture.Lineage(d, l)
+	if err != nil {
+		return err
+	}
+	return writePicture(cmd, f.output, func(w io.Writer) error { return figure.Write(w, f.format) })
+}
