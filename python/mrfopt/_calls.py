@@ -215,9 +215,9 @@ def close() -> None:
 
 
 def _given(call: Callable[..., object], arguments: Arrays) -> dict[str, Any]:
-    """Return the keyword-only arguments of a call that do not have their defaults."""
+    """Return the keyword-only arguments of a call that are neither None nor their defaults."""
     defaults = call.__kwdefaults__ or {}
-    return {name: arguments[name] for name, default in defaults.items() if arguments[name] is not default}
+    return {name: value for name, value in arguments.items() if value is not None and value is not defaults.get(name, value)}
 
 
 def _result(record: Record) -> Result:
