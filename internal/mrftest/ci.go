@@ -7,11 +7,12 @@ import (
 	"testing"
 )
 
-var inCI = os.Getenv("CI") == "true"
+// inCI reads the variable while a test runs, since only then does go test make its cached result depend on it.
+func inCI() bool { return os.Getenv("CI") == "true" }
 
 // Size returns quick, or full with CI=true in the environment. It is how a test chooses its number or size of cases.
 func Size[T any](quick, full T) T {
-	if inCI {
+	if inCI() {
 		return full
 	}
 	return quick
@@ -20,7 +21,7 @@ func Size[T any](quick, full T) T {
 // Require skips the test if err says that a library or a program is missing. With CI=true it fails the test instead.
 func Require(tb testing.TB, err error) {
 	tb.Helper()
-	if err != nil && inCI {
+	if err != nil && inCI() {
 		tb.Fatal(err)
 	}
 	if err != nil {
