@@ -13,7 +13,7 @@ test-docs: solvers
 	scripts/test-docs.sh
 
 test-python: solvers build
-	PATH="$(CURDIR)/bin:$$PATH" python3 -m pytest -q -p no:cacheprovider python
+	PATH="$(CURDIR)/bin:$$PATH" python3 -m pytest -q -rfEs -p no:cacheprovider python
 
 test-packages: solvers
 	scripts/test-packages.sh
