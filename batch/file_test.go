@@ -106,8 +106,8 @@ func TestAnInterruptedAnswerReplacesNoOutput(t *testing.T) {
 
 func TestQuestionsThatWereInterruptedAreAskedAgain(t *testing.T) {
 	for name, proved := range map[string]mrf.Result{
-		"marginals":    {Status: mrf.Optimal, Stop: mrf.Converged, MinMarginals: [][]mrf.Interval{{{Lower: 0, Upper: 1}}}},
-		"alternatives": {Status: mrf.Optimal, Stop: mrf.Converged, Alternatives: []mrf.Alternative{}},
+		"marginals":    {Status: mrf.Optimal, Stop: mrf.Interrupted, MinMarginals: [][]mrf.Interval{{{Lower: 0, Upper: 1}}}},
+		"alternatives": {Status: mrf.Optimal, Stop: mrf.Interrupted, Alternatives: []mrf.Alternative{}},
 	} {
 		file := batch.File{Path: filepath.Join(t.TempDir(), "out")}
 		ctx, cancel := context.WithCancel(t.Context())

@@ -102,7 +102,7 @@ func (j *journal) Add(o *Outcome) error {
 	}
 	switch {
 	case j.cutShort:
-	case o.Result.Stop == mrf.Interrupted || j.ctx.Err() != nil && hasOpenQuestions(&o.Result):
+	case o.Result.Stop == mrf.Interrupted:
 		j.cutShort, j.state.Next = true, o.digest
 	case o.Err != nil && j.ctx.Err() != nil: // Ctrl-C may have stopped the program that writes the input in mid-line.
 		j.cutShort = true
@@ -111,11 +111,6 @@ func (j *journal) Add(o *Outcome) error {
 	}
 	j.unsaved = true
 	return j.lines.Add(o)
-}
-
-// hasOpenQuestions reports whether min-marginals or alternatives are unproved, which Stop does not tell.
-func hasOpenQuestions(r *mrf.Result) bool {
-	return !r.MarginalsExact() || r.Alternatives != nil && !r.AlternativesExact
 }
 
 func (j *journal) Flush() error {

@@ -78,16 +78,20 @@ func (s *subspace) Before(other *subspace) bool {
 	return s.key < other.key
 }
 
-// findAlternatives fills in the next best labellings. It replaces the answer if that was not the best of them.
-func (j *job) findAlternatives(ctx context.Context, result *mrf.Result) error {
-	defer j.log.Start("alternatives").Stop(int64(j.Best))
+// newRanking returns the ranking that knows only the job's result.
+func (j *job) newRanking(result *mrf.Result) *ranking {
 	r := &ranking{job: j, tie: mrf.Tolerance / 2 * j.conditioned.Size(j.best.energy), exact: result.Status == mrf.Optimal}
 	r.queue.Add(&subspace{ranking: r, solved: true, last: j, result: *result})
-	for len(r.queue) > 0 && len(r.taken) < j.Best {
-		if !r.queue[0].solved && ctx.Err() != nil {
-			r.exact = false
-			break
-		}
+	return r
+}
+
+// complete reports whether enough labellings have been taken, or all.
+func (r *ranking) complete() bool { return len(r.queue) == 0 || len(r.taken) == r.Best }
+
+// extend takes labellings until the ranking is complete or ctx ends. A later call goes on from there.
+func (r *ranking) extend(ctx context.Context) error {
+	defer r.log.Start("alternatives").Stop(int64(r.Best - len(r.taken)))
+	for !r.complete() && (r.queue[0].solved || ctx.Err() == nil) {
 		var err error
 		if s := r.queue.Take(); s.solved {
 			err = r.take(ctx, s)
@@ -98,7 +102,6 @@ func (j *job) findAlternatives(ctx context.Context, result *mrf.Result) error {
 			return err
 		}
 	}
-	r.fill(result)
 	return nil
 }
 
@@ -264,13 +267,14 @@ func (t *split) sortChildren(tie float64) {
 }
 
 // fill writes the labellings into the result. If time has run out, the best that were found make up the number.
+// It replaces the answer if that was not the best of them.
 func (r *ranking) fill(result *mrf.Result) {
 	all := r.taken
 	if len(all) < r.Best {
 		all = append(all, slices.DeleteFunc(r.queue, func(s *subspace) bool { return s.result.Labels == nil })...)
 	}
 	slices.SortStableFunc(all, func(x, y *subspace) int { return cmp.Compare(x.result.Energy, y.result.Energy) })
-	result.Alternatives, result.AlternativesExact = []mrf.Alternative{}, r.exact
+	result.Alternatives, result.AlternativesExact = []mrf.Alternative{}, r.exact && r.complete()
 	for _, s := range all[1:min(len(all), r.Best)] {
 		result.Alternatives = append(result.Alternatives, mrf.Alternative{Labels: s.result.Labels, Edges: s.result.Edges, Energy: s.result.Energy})
 	}

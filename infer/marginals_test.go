@@ -1,12 +1,14 @@
 package infer_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
@@ -138,5 +140,53 @@ func TestMinMarginalsWithinAGapHold(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// expiring is a context whose deadline passes after a number of polls.
+type expiring struct{ *mrftest.Counted }
+
+func (c expiring) Err() error {
+	if c.Counted.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestStopSaysWhatCutTheMinMarginalsShort(t *testing.T) {
+	t.Parallel()
+	problems := midsize(t)
+	for _, p := range []*mrf.Problem{problems[0], problems[len(problems)-1]} { // an unknown graph and a fixed one
+		cutAfterProof := 0
+		for polls, cut := int64(1), true; cut; polls *= 2 {
+			for want, ctx := range map[mrf.Stop]context.Context{
+				mrf.Interrupted: mrftest.CancelAfter(t, polls), mrf.TimeLimit: expiring{mrftest.CancelAfter(t, polls)},
+			} {
+				result, err := infer.Solve(ctx, p, infer.Settings{Marginals: true, Best: 3, Workers: 1, TimeLimit: infer.NoTimeLimit})
+				cut = result.Labels == nil || !result.MarginalsExact() || !result.AlternativesExact
+				if !cut {
+					want = mrf.Converged
+				} else if result.Status == mrf.Optimal {
+					cutAfterProof++
+				}
+				if err != nil || result.Stop != want {
+					t.Fatalf("%s: after %d polls the stop is %q, not %q; the error is %v", p.ID, polls, result.Stop, want, err)
+				}
+			}
+		}
+		if cutAfterProof == 0 {
+			t.Errorf("%s: no run was cut short after its proof", p.ID)
+		}
+	}
+}
+
+// The min-marginals of this image take far longer than its alternatives. A slow machine only ends later.
+func TestMinMarginalsBesideAlternativesUseTheWholeLimit(t *testing.T) {
+	t.Parallel()
+	const limit = 500 * time.Millisecond
+	p := mrftest.Image(60, 60, mrftest.DistanceTable(16, 1, 1), func(*rand.Rand) float64 { return 0.1 })
+	result := solve(t, p, infer.Settings{Marginals: true, Best: 2, TimeLimit: limit, Workers: 1})
+	if !result.MarginalsExact() && (result.Elapsed < limit || result.Stop != mrf.TimeLimit) {
+		t.Errorf("it stopped with %q after %v", result.Stop, result.Elapsed)
 	}
 }

@@ -150,13 +150,19 @@ func (j *job) verdict(ctx context.Context, result *mrf.Result, own mrf.Stop) (mr
 	case result.Labels == nil:
 		status = mrf.Unknown
 	}
-	switch err := ctx.Err(); {
+	switch {
 	case result.Gap <= j.Gap:
 		return status, mrf.GapLimit
-	case errors.Is(err, context.DeadlineExceeded):
-		return status, mrf.TimeLimit
-	case err != nil:
-		return status, mrf.Interrupted
+	case ctx.Err() != nil:
+		return status, stopOfContext(ctx)
 	}
 	return status, cmp.Or(own, mrf.Converged)
+}
+
+// stopOfContext says why ctx has ended.
+func stopOfContext(ctx context.Context) mrf.Stop {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return mrf.TimeLimit
+	}
+	return mrf.Interrupted
 }

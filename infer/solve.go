@@ -85,22 +85,38 @@ func (j *job) optimumAndMore(ctx context.Context) (mrf.Result, error) {
 	if err != nil || result.Labels == nil {
 		return result, err
 	}
-	if j.Marginals || j.EdgeMarginals {
-		share := 1.0
-		if j.Best > 1 {
-			share = 0.5
-		}
-		turn, cancel = withShareOfTime(ctx, share)
-		defer cancel()
-		err = j.findMarginals(turn, &result)
-	}
-	if j.Best > 0 && err == nil {
-		err = j.findAlternatives(ctx, &result)
-	}
-	if err != nil {
+	if err := j.answerQuestions(ctx, &result); err != nil {
 		return j.blank(), err
 	}
+	open := !result.MarginalsExact() || j.Best > 0 && !result.AlternativesExact
+	if open && ctx.Err() != nil {
+		result.Stop = stopOfContext(ctx)
+	}
 	return result, nil
+}
+
+// answerQuestions finds the alternatives and the min-marginals. If both are wanted, the alternatives get up to half of
+// the time first, and go on in whatever the min-marginals leave.
+func (j *job) answerQuestions(ctx context.Context, result *mrf.Result) error {
+	if j.Best == 0 {
+		return j.findMarginals(ctx, result)
+	}
+	r := j.newRanking(result)
+	if j.Marginals || j.EdgeMarginals {
+		turn, cancel := withShareOfTime(ctx, 0.5)
+		defer cancel()
+		if err := r.extend(turn); err != nil {
+			return err
+		}
+		if err := j.findMarginals(ctx, result); err != nil {
+			return err
+		}
+	}
+	if err := r.extend(ctx); err != nil {
+		return err
+	}
+	r.fill(result)
+	return nil
 }
 
 // withShareOfTime returns a context that ends after a share of the time that ctx has left.
