@@ -13,6 +13,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/backend/driver"
+	"mrfopt/formulation"
 )
 
 // Format names a file format.
@@ -29,16 +30,16 @@ func Formats() []Format { return []Format{MPS, LP} }
 
 const offsetName = "offset"
 
-// Write writes p. Its columns have the given names, which must differ from each other and from "offset", start with a
-// letter other than e, and hold only letters, digits and underscores. Row i is named r and then i.
-func Write(w io.Writer, p *backend.Program, names []string, format Format) error {
+// Write writes p. The names must differ from each other and from "offset" and "cost", start with a letter other than e,
+// and hold only letters, digits and underscores.
+func Write(w io.Writer, p *backend.Program, names formulation.Names, format Format) error {
 	if err := driver.Validate(p); err != nil {
 		return err
 	}
-	if len(names) != len(p.Cost) {
-		return fmt.Errorf("%d names for %d columns", len(names), len(p.Cost))
+	if len(names.Columns) != len(p.Cost) || len(names.Rows) != p.Rows.Len() {
+		return fmt.Errorf("%d and %d names for %d columns and %d rows", len(names.Columns), len(names.Rows), len(p.Cost), p.Rows.Len())
 	}
-	out := &writer{Writer: bufio.NewWriterSize(w, 1<<18), Program: p, names: names}
+	out := &writer{Writer: bufio.NewWriterSize(w, 1<<18), Program: p, names: names.Columns, rowNames: names.Rows}
 	switch format {
 	case MPS:
 		out.writeMPS()
@@ -53,8 +54,8 @@ func Write(w io.Writer, p *backend.Program, names []string, format Format) error
 type writer struct {
 	*bufio.Writer
 	*backend.Program
-	names []string
-	terms int // on the current line of an LP file
+	names, rowNames []string
+	terms           int // on the current line of an LP file
 }
 
 // put writes the words. The first error comes back from Flush.
@@ -72,8 +73,6 @@ func number(x float64) string {
 	}
 	return strconv.FormatFloat(x, 'g', -1, 64)
 }
-
-func rowName(i int) string { return "r" + strconv.Itoa(i) }
 
 func finite(x float64) bool { return !math.IsInf(x, 0) }
 

@@ -52,7 +52,7 @@ func (r reader) find(t *testing.T) string {
 }
 
 // check has the program solve the exported file, and compares its optimum with the library's on p itself.
-func (r reader) check(t *testing.T, name string, p *backend.Program, names []string) {
+func (r reader) check(t *testing.T, name string, p *backend.Program, names formulation.Names) {
 	if !r.classes.Has(p.Class()) {
 		return
 	}
@@ -95,7 +95,7 @@ func problems(t *testing.T) []*mrf.Problem {
 }
 
 // everyBound has each kind of bound and row, and each decides part of the optimum.
-func everyBound() (*backend.Program, []string) {
+func everyBound() (*backend.Program, formulation.Names) {
 	inf := math.Inf(1)
 	p := &backend.Program{Offset: -1.5e-1, Integer: []int32{3}}
 	for _, c := range [][3]float64{{1, -inf, inf}, {-2, -inf, -3}, {4, -2, 7}, {-8, 0, inf}, {16, 2, 2}, {32, 0, inf}} {
@@ -106,7 +106,7 @@ func everyBound() (*backend.Program, []string) {
 		p.Rows.Add(r[1], r[2])
 	}
 	p.Rows.Add(-inf, 1)
-	return p, strings.Fields("a b c d f g")
+	return p, formulation.Names{Columns: strings.Fields("a b c d f g"), Rows: strings.Fields("h i j k")}
 }
 
 func TestSolversReadItBack(t *testing.T) {

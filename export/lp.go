@@ -63,7 +63,7 @@ func (w *writer) lpRow(i int, suffix, relation string, side float64) {
 	if !finite(side) {
 		return
 	}
-	w.put(" ", rowName(i), suffix, ":")
+	w.put(" ", w.rowNames[i], suffix, ":")
 	w.terms = 0
 	index, value := w.Rows.Vector(i)
 	for e, j := range index {

@@ -1,7 +1,5 @@
 package export
 
-import "strconv"
-
 func (w *writer) writeMPS() {
 	w.put("NAME mrfopt\nROWS\n N cost\n")
 	for i, lower := range w.Rows.Lower {
@@ -15,7 +13,7 @@ func (w *writer) writeMPS() {
 		case finite(lower):
 			kind = "G"
 		}
-		w.put(" ", kind, " ", rowName(i), "\n")
+		w.put(" ", kind, " ", w.rowNames[i], "\n")
 	}
 	w.mpsColumns()
 	w.mpsSides()
@@ -47,8 +45,8 @@ func (w *writer) mpsColumns() {
 			w.entry(name, "cost", w.Cost[j])
 		}
 		for e, i := range index { // The bulk of the file, so each line is made in place.
-			line := append(append(append(w.AvailableBuffer(), ' '), name...), " r"...)
-			line = append(append(append(strconv.AppendInt(line, int64(i), 10), ' '), number(value[e])...), '\n')
+			line := append(append(append(w.AvailableBuffer(), ' '), name...), ' ')
+			line = append(append(append(append(line, w.rowNames[i]...), ' '), number(value[e])...), '\n')
 			_, _ = w.Write(line)
 		}
 		if whole[j] && !whole[j+1] {
@@ -65,7 +63,7 @@ func (w *writer) mpsSides() {
 			side = w.Rows.Lower[i]
 		}
 		if finite(side) && side != 0 {
-			w.entry("RHS", rowName(i), side)
+			w.entry("RHS", w.rowNames[i], side)
 		}
 	}
 	header := "RANGES\n"
@@ -73,7 +71,7 @@ func (w *writer) mpsSides() {
 		width := upper - w.Rows.Lower[i]
 		if finite(width) && width != 0 {
 			w.put(header)
-			w.entry("RNG", rowName(i), width)
+			w.entry("RNG", w.rowNames[i], width)
 			header = ""
 		}
 	}

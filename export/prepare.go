@@ -46,15 +46,15 @@ type Options struct {
 	Find func(context.Context, *mrf.Problem) *mrf.Solution
 }
 
-// Prepare returns a formulation of a valid problem whose costs other solvers can handle, and the names of its columns.
-func Prepare(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options Options) (*backend.Program, []string, error) {
+// Prepare returns a formulation of a valid problem whose costs other solvers can handle, with its names.
+func Prepare(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options Options) (*backend.Program, formulation.Names, error) {
 	if options.Find == nil {
 		options.Find = func(context.Context, *mrf.Problem) *mrf.Solution { return nil }
 	}
 	if !options.Normalise {
 		form, err := formulation.Build(ctx, p, kind)
 		if err != nil {
-			return nil, nil, err
+			return nil, formulation.Names{}, err
 		}
 		stakes := p.Stakes()
 		if checkRange(form.Program, stakes, len(p.Unary)) == nil && checkTinyCosts(ctx, p, stakes, options.Find) == nil {
@@ -65,20 +65,21 @@ func Prepare(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options
 }
 
 // prepareConditioned is Prepare for a problem whose huge costs have to be rewritten, or whose objective is normalised.
-func prepareConditioned(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options Options) (*backend.Program, []string, error) {
+func prepareConditioned(ctx context.Context, p *mrf.Problem, kind formulation.Kind, options Options) (*backend.Program, formulation.Names, error) {
 	conditioned := condition.New(p)
 	if conditioned.HasHugeCosts() {
 		conditioned.Rewrite(ctx, options.Find)
 	}
 	form, err := formulation.Build(ctx, conditioned.Problem, kind)
 	if err != nil {
-		return nil, nil, err
+		return nil, formulation.Names{}, err
 	}
 	program, stakes := form.Program, conditioned.Problem.Stakes()
 	if err := checkTinyCosts(ctx, conditioned.Problem, stakes, options.Find); err != nil {
-		return nil, nil, err
+		return nil, formulation.Names{}, err
 	}
-	names := append(form.Names(), addForcedEdges(program, p, conditioned.Problem)...)
+	names := form.Names()
+	names.Columns = append(names.Columns, addForcedEdges(program, p, conditioned.Problem)...)
 	normal, normalStakes := normalised(program, stakes, len(p.Unary))
 	if err := checkRange(normal, normalStakes, len(p.Unary)); err != nil || options.Normalise {
 		return normal, names, err
@@ -90,7 +91,7 @@ func prepareConditioned(ctx context.Context, p *mrf.Problem, kind formulation.Ki
 		err = fmt.Errorf("%w: the best answers may pay costs that drown the others", ErrRange)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; %w", err, ErrNotNormalised)
+		return nil, formulation.Names{}, fmt.Errorf("%w; %w", err, ErrNotNormalised)
 	}
 	return program, names, nil
 }

@@ -88,7 +88,7 @@ func TestAnExportIsInRangeAndRightOrIsRefused(t *testing.T) {
 			t.Fatalf("%s gave the error %v", name, err)
 		}
 		largest := max(slices.Max(program.Cost), -slices.Min(program.Cost), math.Abs(program.Offset))
-		answer, objective := answerOf(t, p, program, names)
+		answer, objective := answerOf(t, p, program, names.Columns)
 		energy, err := p.Energy(answer)
 		if err != nil || energy != mrftest.Optimum(p) || c.plain && math.Abs(objective-energy) > 1e-9 || largest > 1e6 || largest < 0.1 {
 			t.Errorf("%s: the objective is %v with costs up to %v, the energy %v with the error %v, and the optimum %v",
@@ -139,7 +139,7 @@ func TestExportedPortsKeepTheOptimum(t *testing.T) {
 			t.Fatal(err)
 		}
 		exported++
-		answer, objective := answerOf(t, p, program, names)
+		answer, objective := answerOf(t, p, program, names.Columns)
 		energy, err := p.Energy(answer)
 		if math.IsInf(objective, 1) {
 			energy, err = objective, nil

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"mrfopt/backend"
 	"mrfopt/internal/condition"
@@ -48,6 +47,9 @@ type Form struct {
 	Program *backend.Program
 
 	problem *mrf.Problem
+	kind    Kind
+	// names is nil unless the builder is to name each column and row that it adds.
+	names *Names
 	// room is at least the size of the program. Arrays that grew to it step by step would be copied five times over.
 	room mrf.Size
 	// first has the column of each node's first label, and then the number of all labels.
@@ -118,7 +120,7 @@ func Build(ctx context.Context, p *mrf.Problem, kind Kind) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Form{problem: p, room: b.estimate(p)}
+	f := &Form{problem: p, kind: kind, room: b.estimate(p)}
 	b.build(ctx, f)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -132,15 +134,17 @@ func (f *Form) addNodes(ctx context.Context, addTerm func(*factor.Term)) {
 	var unary []float64
 	var offset exactsum.Sum
 	f.first = make([]int32, 1, len(f.problem.Unary)+1)
-	for _, costs := range f.problem.Unary {
+	for i, costs := range f.problem.Unary {
 		least := slices.Min(costs)
 		if math.IsInf(least, 1) { // The node's row cannot be met.
 			least = 0
 		}
 		offset.Add(least)
-		for _, cost := range costs {
+		for a, cost := range costs {
 			unary = append(unary, cost-least)
+			f.nameColumn("mu", i, a)
 		}
+		f.nameRow("one_label", i)
 		f.first = append(f.first, int32(len(unary)))
 	}
 	f.Program = factor.NodeProgram(f.first, unary)
@@ -149,6 +153,14 @@ func (f *Form) addNodes(ctx context.Context, addTerm func(*factor.Term)) {
 	terms := factor.Terms(f.problem)
 	for t := 0; t < len(terms) && ctx.Err() == nil; t++ {
 		addTerm(&terms[t])
+		if f.names == nil {
+			continue
+		}
+		word := join("fixed", terms[t].Scope...)
+		if k := t - len(terms) + len(f.problem.Factors); k >= 0 {
+			word = join("factor", k)
+		}
+		f.nameTerm(word, &terms[t])
 	}
 	f.common = len(f.Program.Cost)
 }
@@ -177,28 +189,6 @@ func reserve[T any](entries int, lists ...*[]T) {
 
 // marginal returns node i's part of a vector that has an entry for each column.
 func (f *Form) marginal(x []float64, i int) []float64 { return x[f.first[i]:f.first[i+1]] }
-
-// Names returns a name for each column: mu_I_A for μ_i(a), z_I_J for z_ij, and x with its position for the others.
-func (f *Form) Names() []string {
-	names := make([]string, 0, len(f.Program.Cost))
-	for i, costs := range f.problem.Unary {
-		for a := range costs {
-			names = append(names, fmt.Sprintf("mu_%d_%d", i, a))
-		}
-	}
-	for len(names) < cap(names) {
-		names = append(names, "x"+strconv.Itoa(len(names)))
-	}
-	for _, block := range f.blocks {
-		if block.z != none {
-			names[block.z] = EdgeName(block.I, block.J)
-		}
-	}
-	return names
-}
-
-// EdgeName returns the name of the column z of the pair of nodes i and j.
-func EdgeName(i, j int) string { return fmt.Sprintf("z_%d_%d", i, j) }
 
 // Bound returns the lower bound that any row duals prove, whether or not they are optimal: the least of the Lagrangian
 // over the unit box. A QP is first replaced by its tangent at x, which may be any point; other forms ignore x.

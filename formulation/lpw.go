@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/factor"
 	"mrfopt/mrf"
 )
 
@@ -28,18 +27,18 @@ func buildLPW(ctx context.Context, f *Form) {
 
 func (f *Form) addMixedPair(e int) {
 	pair := &f.problem.Pairs[e]
-	block, rows := f.addPair(e, false), &f.Program.Rows
+	block := f.addPair(e, false)
 	for k, cost := range pair.Cost.Table.Cost {
 		cost = mrf.Weigh(pair.Cost.Weight, cost)
 		if cost == 0 {
 			continue
 		}
-		lambda, joint := factor.AddColumn(f.Program, cost, 1), block.joint+int32(k)
+		lambda := f.addProduct(block, k, cost)
 		if cost > 0 {
-			atLeastProduct(rows, lambda, block.z, joint)
+			f.overProduct(lambda)
 		} else {
-			atMost(rows, lambda, joint)
-			atMost(rows, lambda, block.z)
+			f.underJoint(lambda)
+			f.underEdge(lambda)
 		}
 	}
 }
@@ -48,25 +47,26 @@ func (f *Form) addMixedPair(e int) {
 // marginals exactly when its own marginals lie under μ_i and μ_j.
 func (f *Form) addRewardingPair(e int) {
 	pair := &f.problem.Pairs[e]
-	z, table, rows := f.addEdge(e).z, pair.Cost.Table, &f.Program.Rows
+	block, table, rows := f.addEdge(e), pair.Cost.Table, &f.Program.Rows
 	members := make([][]int32, table.Rows+table.Cols)
 	for k, cost := range table.Cost {
 		cost *= pair.Cost.Weight
 		if cost < 0 {
-			lambda, a, b := f.Program.AddVariable(cost, 0, 1), k/table.Cols, table.Rows+k%table.Cols
-			members[a], members[b] = append(members[a], lambda), append(members[b], lambda)
-			atMost(rows, lambda, z)
+			lambda, a, b := f.addProduct(block, k, cost), k/table.Cols, table.Rows+k%table.Cols
+			members[a], members[b] = append(members[a], lambda.column), append(members[b], lambda.column)
+			f.underEdge(lambda)
 		}
 	}
 	for side, labels := range [2][][]int32{members[:table.Rows], members[table.Rows:]} {
-		first := f.first[[2]int{pair.I, pair.J}[side]]
+		node := [2]int{pair.I, pair.J}[side]
 		for a, columns := range labels {
 			if len(columns) > 0 {
-				rows.Put(first+int32(a), -1)
+				rows.Put(f.first[node]+int32(a), -1)
 				for _, lambda := range columns {
 					rows.Put(lambda, 1)
 				}
 				rows.Add(math.Inf(-1), 0)
+				f.nameRow("under_mu", pair.I, pair.J, node, a)
 			}
 		}
 	}

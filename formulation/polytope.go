@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/backend"
 	"mrfopt/internal/factor"
 	"mrfopt/mrf"
 )
@@ -31,6 +30,7 @@ func (f *Form) polytope(ctx context.Context, add func(e int)) {
 			program.Rows.Put(z, 1)
 		}
 		program.Rows.Add(math.Inf(-1), float64(min(p.Degree(i), len(p.Unary))))
+		f.nameRow("max_degree", i)
 	}
 }
 
@@ -38,6 +38,7 @@ func (f *Form) polytope(ctx context.Context, add func(e int)) {
 func (f *Form) addEdge(e int) pairBlock {
 	z := f.Program.AddVariable(0, 0, 1)
 	f.blocks = append(f.blocks, pairBlock{Pair: &f.problem.Pairs[e], index: e, z: z, joint: z + 1})
+	f.nameColumn("z", f.problem.Pairs[e].I, f.problem.Pairs[e].J)
 	return f.blocks[len(f.blocks)-1]
 }
 
@@ -50,8 +51,9 @@ func (f *Form) addPair(e int, printed bool) pairBlock {
 	if printed {
 		upper, cols = 1, table.Cols
 	}
-	for range table.Cost {
+	for k := range table.Cost {
 		program.AddVariable(0, 0, upper)
+		f.nameColumn("joint", block.I, block.J, k/table.Cols, k%table.Cols)
 	}
 	marginal := func(node, label, start, step, count int) {
 		program.Rows.Put(f.first[node]+int32(label), -1)
@@ -59,6 +61,7 @@ func (f *Form) addPair(e int, printed bool) pairBlock {
 			program.Rows.Put(block.joint+int32(start+k*step), 1)
 		}
 		program.Rows.Add(0, 0)
+		f.nameRow("marginal", block.I, block.J, node, label)
 	}
 	for a := range table.Rows {
 		marginal(block.I, a, a*table.Cols, 1, table.Cols)
@@ -83,16 +86,55 @@ func (f *Form) Edges() (columns []int32) {
 	return columns
 }
 
-func atMost(rows *backend.Rows, smaller, larger int32) {
-	rows.Put(smaller, 1)
-	rows.Put(larger, -1)
-	rows.Add(math.Inf(-1), 0)
+// product is the column λ_ij(a,b), which stands for z_ij μ_ij(a,b), at the given entry of the pair's table.
+type product struct {
+	pairBlock
+	entry  int
+	column int32
 }
 
-// atLeastProduct adds z + μ_ij − 1 ≤ λ.
-func atLeastProduct(rows *backend.Rows, lambda, z, joint int32) {
-	rows.Put(z, 1)
-	rows.Put(joint, 1)
-	rows.Put(lambda, -1)
-	rows.Add(math.Inf(-1), 1)
+// indices returns i, j, a and b.
+func (p product) indices() []int {
+	return []int{p.I, p.J, p.entry / p.Cost.Table.Cols, p.entry % p.Cost.Table.Cols}
+}
+
+func (f *Form) addProduct(block pairBlock, entry int, cost float64) product {
+	lambda := product{block, entry, factor.AddColumn(f.Program, cost, 1)}
+	f.nameColumn("lambda", lambda.indices()...)
+	return lambda
+}
+
+// underEdge adds λ ≤ z.
+func (f *Form) underEdge(lambda product) {
+	f.Program.Rows.Put(lambda.column, 1)
+	f.Program.Rows.Put(lambda.z, -1)
+	f.Program.Rows.Add(math.Inf(-1), 0)
+	f.nameRow("under_z", lambda.indices()...)
+}
+
+// underJoint adds λ ≤ μ_ij.
+func (f *Form) underJoint(lambda product) {
+	f.Program.Rows.Put(lambda.column, 1)
+	f.Program.Rows.Put(lambda.joint+int32(lambda.entry), -1)
+	f.Program.Rows.Add(math.Inf(-1), 0)
+	f.nameRow("under_joint", lambda.indices()...)
+}
+
+// overProduct adds z + μ_ij − 1 ≤ λ.
+func (f *Form) overProduct(lambda product) {
+	f.Program.Rows.Put(lambda.z, 1)
+	f.Program.Rows.Put(lambda.joint+int32(lambda.entry), 1)
+	f.Program.Rows.Put(lambda.column, -1)
+	f.Program.Rows.Add(math.Inf(-1), 1)
+	f.nameRow("over_product", lambda.indices()...)
+}
+
+// sumToEdge adds Σ λ = z, for the λ from first up to end.
+func (f *Form) sumToEdge(block pairBlock, first, end int32) {
+	f.Program.Rows.Put(block.z, -1)
+	for lambda := first; lambda < end; lambda++ {
+		f.Program.Rows.Put(lambda, 1)
+	}
+	f.Program.Rows.Add(0, 0)
+	f.nameRow("sum_to_z", block.I, block.J)
 }

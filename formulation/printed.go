@@ -4,14 +4,12 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/backend"
-	"mrfopt/internal/factor"
 	"mrfopt/mrf"
 )
 
 // printed returns the builder of a relaxation over O in which λ_ij(a,b), at lambda + a·Cols + b, stands for the
 // product z_ij μ_ij(a,b) and is at most μ_ij(a,b). link adds the relaxation's other rows.
-func printed(link func(rows *backend.Rows, block pairBlock, lambda int32)) func(context.Context, *Form) {
+func printed(link func(f *Form, block pairBlock, lambda int32)) func(context.Context, *Form) {
 	return func(ctx context.Context, f *Form) {
 		f.polytope(ctx, func(e int) {
 			p, block := f.problem, f.addPair(e, true)
@@ -20,10 +18,9 @@ func printed(link func(rows *backend.Rows, block pairBlock, lambda int32)) func(
 				if p.Degree(block.I) == 0 || p.Degree(block.J) == 0 { // Its cost is never paid, and must not set the scale.
 					cost = math.Inf(1)
 				}
-				column := factor.AddColumn(f.Program, mrf.Weigh(block.Cost.Weight, cost), 1)
-				atMost(&f.Program.Rows, column, block.joint+int32(k))
+				f.underJoint(f.addProduct(block, k, mrf.Weigh(block.Cost.Weight, cost)))
 			}
-			link(&f.Program.Rows, block, lambda)
+			link(f, block, lambda)
 		})
 	}
 }
@@ -35,10 +32,11 @@ func buildPrintedMILP(ctx context.Context, f *Form) {
 }
 
 // boundedProducts adds z + μ_ij − 1 ≤ λ ≤ z, which gives LP-W.
-func boundedProducts(rows *backend.Rows, block pairBlock, lambda int32) {
-	for k := range int32(len(block.Cost.Table.Cost)) {
-		atMost(rows, lambda+k, block.z)
-		atLeastProduct(rows, lambda+k, block.z, block.joint+k)
+func boundedProducts(f *Form, block pairBlock, first int32) {
+	for k := range block.Cost.Table.Cost {
+		lambda := product{block, k, first + int32(k)}
+		f.underEdge(lambda)
+		f.overProduct(lambda)
 	}
 }
 
@@ -47,12 +45,8 @@ func boundedProductsSize(t tableShape) mrf.Size {
 }
 
 // marginalProducts adds Σ λ = z, which gives LP-M.
-func marginalProducts(rows *backend.Rows, block pairBlock, lambda int32) {
-	rows.Put(block.z, -1)
-	for k := range int32(len(block.Cost.Table.Cost)) {
-		rows.Put(lambda+k, 1)
-	}
-	rows.Add(0, 0)
+func marginalProducts(f *Form, block pairBlock, first int32) {
+	f.sumToEdge(block, first, first+int32(len(block.Cost.Table.Cost)))
 }
 
 func marginalProductsSize(t tableShape) mrf.Size {

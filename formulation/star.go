@@ -43,6 +43,9 @@ type starBuilder struct {
 	columns backend.Columns
 	// pairRows has the current pair's row for each label of each end, or none.
 	pairRows [2][]int32
+	// node and label are those of the star being added, and port is the suffix of its port in names.
+	node, label int
+	port        string
 	// afterNode, if not nil, is called once a node has its stars at a port.
 	afterNode func()
 }
@@ -67,11 +70,8 @@ func buildMILP(ctx context.Context, f *Form) {
 		block := &f.blocks[k]
 		block.z = program.AddVariable(0, 0, 1)
 		f.markInteger(block.z, block.z+1)
-		program.Rows.Put(block.z, -1)
-		for lambda := block.joint; lambda < block.end; lambda++ {
-			program.Rows.Put(lambda, 1)
-		}
-		program.Rows.Add(0, 0)
+		f.nameColumn("z", block.I, block.J)
+		f.sumToEdge(*block, block.joint, block.end)
 	}
 }
 
@@ -167,6 +167,7 @@ func (b *starBuilder) addPort(ctx context.Context, id mrf.PortID, pairs []int) {
 		return
 	}
 	var costs []float64
+	b.port = portSuffix(p, id)
 	for i := 0; i < len(p.Unary) && ctx.Err() == nil; i++ {
 		limit := 0
 		if pairs != nil {
@@ -175,10 +176,11 @@ func (b *starBuilder) addPort(ctx context.Context, id mrf.PortID, pairs []int) {
 		if b.perNode {
 			shared := nodeStar{upperRow: b.Program.Rows.Add(math.Inf(-1), float64(limit)), lowerRow: none, most: int32(limit)}
 			b.stars[id] = append(b.stars[id], slices.Repeat([]nodeStar{shared}, len(p.Unary[i]))...)
+			b.nameRow("max_degree", i)
 			continue
 		}
 		for a := range p.Unary[i] {
-			costs = costs[:0]
+			b.node, b.label, costs = i, a, costs[:0]
 			for d := range limit + 1 {
 				costs = append(costs, port.At(i, a, d))
 			}
@@ -215,12 +217,12 @@ func (b *starBuilder) addStar(mu int32, f []float64) nodeStar {
 	case slices.Max(f[least:]) > cheapest:
 		star.upperRow = b.addDegrees(mu, f)
 	case least == len(f)-1:
-		star.upperRow = b.addRow(mu, least, 0, 0)
+		star.upperRow = b.addStarRow("degree", mu, least, 0, 0)
 	case least > 0:
-		star.lowerRow = b.addRow(mu, least, 0, math.Inf(1))
+		star.lowerRow = b.addStarRow("min_degree", mu, least, 0, math.Inf(1))
 		fallthrough
 	default:
-		star.upperRow = b.addRow(mu, len(f)-1, math.Inf(-1), 0)
+		star.upperRow = b.addStarRow("max_degree", mu, len(f)-1, math.Inf(-1), 0)
 	}
 	return star
 }
@@ -228,15 +230,16 @@ func (b *starBuilder) addStar(mu int32, f []float64) nodeStar {
 // addDegrees adds the δ of a star, and returns its degree row.
 func (b *starBuilder) addDegrees(mu int32, f []float64) int32 {
 	best := slices.Index(f, slices.Min(f))
-	degreeRow, choiceRow := b.addRow(mu, best, 0, 0), int32(none)
+	degreeRow, choiceRow := b.addStarRow("degree", mu, best, 0, 0), int32(none)
 	if len(f) > 2 || best == 0 { // Otherwise the degree row is Σ λ + δ(0) = μ, which implies the other.
-		choiceRow = b.addRow(mu, 1, math.Inf(-1), 0)
+		choiceRow = b.addStarRow("one_degree", mu, 1, math.Inf(-1), 0)
 	}
 	for d, cost := range f {
 		if d != best && !math.IsInf(cost, 1) {
 			b.put(degreeRow, float64(best-d))
 			b.put(choiceRow, 1)
 			b.endColumn(cost - f[best])
+			b.nameColumn("delta"+b.port, b.node, b.label, d)
 		}
 	}
 	return degreeRow
@@ -248,6 +251,12 @@ func (b *starBuilder) addRow(mu int32, weight int, lower, upper float64) int32 {
 		b.Program.Rows.Put(mu, -float64(weight))
 	}
 	return b.Program.Rows.Add(lower, upper)
+}
+
+// addStarRow is addRow for a row of the current star, whose name starts with the word.
+func (b *starBuilder) addStarRow(word string, mu int32, weight int, lower, upper float64) int32 {
+	b.nameRow(word+b.port, b.node, b.label)
+	return b.addRow(mu, weight, lower, upper)
 }
 
 // put gives the column being built an entry, unless the row is none.
@@ -272,6 +281,7 @@ func (b *starBuilder) addPair(e int) {
 			row := int32(none)
 			if pair.Required {
 				row = b.addRow(first[side]+a, 1, 0, 0)
+				b.nameRow("required", pair.I, pair.J, [2]int{pair.I, pair.J}[side], int(a))
 			}
 			b.pairRows[side] = append(b.pairRows[side], row)
 		}
@@ -282,9 +292,10 @@ func (b *starBuilder) addPair(e int) {
 			cost := pair.Cost.At(a, c)
 			useful := cost < from.saving+to.saving || pair.Required && !math.IsInf(cost, 1)
 			if useful && from.most > 0 && to.most > 0 {
-				b.attach(from, first[0]+int32(a), &b.pairRows[0][a])
-				b.attach(to, first[1]+int32(c), &b.pairRows[1][c])
+				b.attach(from, pair, 0, a)
+				b.attach(to, pair, 1, c)
 				b.endColumn(cost)
+				b.nameColumn("lambda", pair.I, pair.J, a, c)
 			}
 		}
 	}
@@ -294,9 +305,11 @@ func (b *starBuilder) addPair(e int) {
 
 // attach puts the λ being built into the rows of one of its stars, and makes the pair's row there if it is missing.
 // A star that takes one edge needs none, since its degree row implies it.
-func (b *starBuilder) attach(star nodeStar, mu int32, pairRow *int32) {
+func (b *starBuilder) attach(star nodeStar, pair *mrf.Pair, side, label int) {
+	node, pairRow := [2]int{pair.I, pair.J}[side], &b.pairRows[side][label]
 	if *pairRow == none && (star.most > 1 || b.perNode) {
-		*pairRow = b.addRow(mu, 1, math.Inf(-1), 0)
+		*pairRow = b.addRow(b.first[node]+int32(label), 1, math.Inf(-1), 0)
+		b.nameRow("under_mu", pair.I, pair.J, node, label)
 	}
 	b.put(*pairRow, 1)
 	b.put(star.upperRow, 1)
