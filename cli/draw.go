@@ -142,7 +142,10 @@ func (f *drawFlags) stored(cmd *cobra.Command, in *inputs, p *mrf.Problem) (mrf.
 func (f *drawFlags) solve(cmd *cobra.Command, p *mrf.Problem, settings infer.Settings) (mrf.Result, error) {
 	var reports []infer.Progress
 	if f.progress != "" {
-		settings.Progress = func(report infer.Progress) { reports = append(reports, report) }
+		settings.Progress = func(report infer.Progress) {
+			report.Answer = nil // It would keep every answer in memory.
+			reports = append(reports, report)
+		}
 	}
 	result, err := infer.Solve(cmd.Context(), p, settings)
 	if err != nil || f.progress == "" {

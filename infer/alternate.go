@@ -48,6 +48,7 @@ func solveAlternate(ctx context.Context, j *job) (outcome, error) {
 			return found, nil
 		}
 		found.solution, energy = compiled.Answer(matched), matched.Energy
+		j.show(found.solution)
 		j.report(energy+compiled.Offset, found.bound)
 	}
 	return found, nil

@@ -10,6 +10,7 @@ import (
 	"mrfopt/formulation"
 	"mrfopt/internal/unknown"
 	"mrfopt/internal/unknown/star"
+	"mrfopt/mrf"
 )
 
 // solveAuto is exact where an LP is at hand and small enough, and dual elsewhere. It reports itself as the one it was.
@@ -63,6 +64,7 @@ func (j *job) solveStars(ctx context.Context, options unknown.Options) (outcome,
 	options.Workers, options.MemoryLimit, options.Log, options.Assigned = j.Workers, j.MemoryLimit, j.log, j.assigned
 	if j.watched() {
 		options.Report = func(energy, bound float64) { j.report(energy, max(bound, known)) }
+		options.Watch = func(best func() mrf.Solution) { j.shown = best }
 	}
 	found, err := fromStars(unknown.Solve(ctx, j.problem, options))
 	found.bound = max(found.bound, known)

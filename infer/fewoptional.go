@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"math"
+	"slices"
 
 	"mrfopt/internal/fixed/exact"
 	"mrfopt/internal/unknown"
@@ -38,6 +39,9 @@ func (j *job) solveWithoutLimits(ctx context.Context) (found outcome, done bool)
 		return outcome{bound: math.Inf(-1)}, false
 	}
 	goal := j.fixedGoal()
+	if goal.Found != nil {
+		goal.Found = func(labels []int) { j.show(unknown.WithGreedyEdges(j.problem, slices.Clone(labels))) }
+	}
 	if binding && goal.Report != nil {
 		goal.Report = func(_, bound float64) { j.report(math.Inf(1), bound) }
 	}
@@ -51,9 +55,7 @@ func (j *job) solveWithoutLimits(ctx context.Context) (found outcome, done bool)
 		return outcome{bound: math.Inf(-1)}, false
 	}
 	if solved.Labels != nil {
-		if answer := j.score(unknown.WithGreedyEdges(j.problem, solved.Labels)); answer.energy < j.incumbent.energy {
-			j.incumbent = answer
-		}
+		j.incumbent.offer(j.problem, unknown.WithGreedyEdges(j.problem, solved.Labels))
 	}
 	enough := j.incumbent.start() != nil && j.conditioned.Gap(j.incumbent.energy, solved.Bound) <= max(j.Gap, mrf.Tolerance)
 	return outcome{bound: solved.Bound, stop: solved.Stop}, !binding || enough || math.IsInf(solved.Bound, 1)

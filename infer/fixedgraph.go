@@ -53,6 +53,9 @@ func (j *job) fixedGoal() fixed.Goal {
 	if j.watched() {
 		goal.Report = j.report
 	}
+	if j.Progress != nil {
+		goal.Found = func(labels []int) { j.show(mrf.Solution{Labels: slices.Clone(labels)}) }
+	}
 	return goal
 }
 

@@ -59,7 +59,7 @@ func (j *job) completeInitial(ctx context.Context, start mrf.Solution) (mrf.Stat
 // If it finds none, the solve has no initial answer.
 func (j *job) repairInitial(ctx context.Context, start mrf.Solution, loose []bool) error {
 	if !slices.Contains(loose, true) {
-		j.offerInitial(start)
+		j.initial.offer(j.original, start)
 		return nil
 	}
 	limit := time.Since(j.began) + j.sideTime()
@@ -80,14 +80,15 @@ func (j *job) improveInitial(ctx context.Context, x *neighbourhood, limit time.D
 	inner.TimeLimit = max(limit, time.Since(j.began)+leastCompletionTime)
 	found, err := inner.optimum(ctx)
 	if score.HasAnswer(&found) {
-		j.offerInitial(x.splice(inner.answer))
+		j.initial.offer(j.original, x.splice(inner.answer))
 	}
 	return found.Status, err
 }
 
-func (j *job) offerInitial(s mrf.Solution) {
-	if energy, err := j.original.Energy(s); err == nil && energy < j.initial.energy {
-		j.initial = incumbent{s, energy}
+// offer takes s if it is a better answer to p.
+func (i *incumbent) offer(p *mrf.Problem, s mrf.Solution) {
+	if energy, err := p.Energy(s); err == nil && energy < i.energy {
+		*i = incumbent{s, energy}
 	}
 }
 

@@ -36,6 +36,8 @@ type job struct {
 	answer mrf.Solution
 	best   incumbent
 	bound  float64
+	// shown is nil, or returns the method's best answer to problem so far.
+	shown func() mrf.Solution
 	// work is what the solver for fixed graphs has spent.
 	work int64
 	// used is the backend that the result names.
@@ -62,7 +64,23 @@ func (j *job) report(energy, bound float64) {
 	energy, bound = min(j.conditioned.Original(energy), j.initial.energy), j.conditioned.Original(bound)
 	j.log.Progress(energy, bound, gap)
 	if j.Progress != nil {
-		j.Progress(Progress{time.Since(j.began), energy, bound, gap})
+		j.Progress(Progress{time.Since(j.began), energy, bound, gap, j.bestSoFar()})
+	}
+}
+
+// show makes an answer to the job's problem known to the reports that follow. It must not change afterwards.
+func (j *job) show(s mrf.Solution) { j.shown = func() mrf.Solution { return s } }
+
+// bestSoFar returns Progress.Answer.
+func (j *job) bestSoFar() func() (mrf.Solution, float64) {
+	p, conditioned, initial, start, shown := j.original, j.conditioned, j.initial, j.incumbent.solution, j.shown
+	return func() (mrf.Solution, float64) {
+		best := initial
+		best.offer(p, conditioned.Restore(start))
+		if shown != nil {
+			best.offer(p, conditioned.Restore(shown()))
+		}
+		return best.solution, best.energy
 	}
 }
 

@@ -87,6 +87,7 @@ func (s *edgeSearch) expand(ctx context.Context) error {
 	energy, err := s.problem.Energy(answer)
 	if energy < s.energy {
 		s.best, s.energy = answer, energy
+		s.show(answer)
 	}
 	if column, found := s.mostFractional(solution.X); found {
 		s.push(&edgeNode{node, column, 0, node.bound})

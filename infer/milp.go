@@ -47,6 +47,7 @@ func solveMILP(ctx context.Context, j *job) (outcome, error) {
 		return outcome{}, err
 	}
 	check := j.quickSearch(ctx, len(form.Program.Rows.Index))
+	j.show(check.solution)
 	found := outcome{bound: math.Inf(-1), program: sizeOf(form.Program)}
 	answer := incumbent{energy: math.Inf(1)}
 	for _, gap := range [...]float64{max(j.Gap-mrf.Tolerance, 0), 0, 0} { // The rest of the gap covers the backend's tolerances.

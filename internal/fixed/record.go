@@ -17,6 +17,8 @@ type Goal struct {
 	Size func(energy float64) float64
 	// Report, if not nil, receives each improvement.
 	Report func(energy, bound float64)
+	// Found, if not nil, sees each better labelling before its report. It must not keep the slice.
+	Found func(labels []int)
 	// Log may be nil.
 	Log *engine.Log
 }
@@ -52,6 +54,9 @@ func (r *Record) Offer(by engine.Name, labels []int) {
 	if err == nil && energy < r.Energy {
 		r.Labels, r.Energy = append(r.Labels[:0], labels...), energy
 		r.goal.Log.Incumbent(by)
+		if r.goal.Found != nil {
+			r.goal.Found(labels)
+		}
 		r.report()
 	}
 }

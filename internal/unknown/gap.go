@@ -23,7 +23,7 @@ type gap struct {
 	step, ceiling float64
 
 	// report, if not nil, is told of each improvement.
-	report func(oldEnergy, newEnergy, rise float64)
+	report func(oldEnergy float64, best star.Solution, rise float64)
 	// log credits improvements to the engine that is running.
 	log    *engine.Log
 	engine engine.Name
@@ -108,7 +108,7 @@ func (g *gap) offer(s star.Solution) {
 
 func (g *gap) improve(best star.Solution, lower float64) {
 	if g.report != nil && (best.Energy < g.best.Energy || lower > g.lower) {
-		g.report(g.best.Energy, best.Energy, lower-g.lower)
+		g.report(g.best.Energy, best, lower-g.lower)
 	}
 	g.best, g.lower = best, lower
 }

@@ -50,7 +50,9 @@ type Options struct {
 	MemoryLimit int64
 	// Report, if not nil, receives each improvement. Calls do not overlap.
 	Report func(energy, bound float64)
-	Log    *engine.Log
+	// Watch, if not nil, is given a function before the first report. That returns the best answer, in any goroutine.
+	Watch func(best func() mrf.Solution)
+	Log   *engine.Log
 }
 
 // Outcome is the best that a solve found.
@@ -136,6 +138,9 @@ func assign(ctx context.Context, p *mrf.Problem, options Options) *assignment.Ou
 	if assigned.Open == nil && options.Report != nil && assigned.Bound < inf {
 		options.Log.Incumbent(assignmentEngine)
 		options.Log.Bound(assignmentEngine)
+		if options.Watch != nil {
+			options.Watch(func() mrf.Solution { return assigned.Solution })
+		}
 		options.Report(assigned.Bound+assigned.Slack, assigned.Bound)
 	}
 	return assigned
@@ -299,20 +304,28 @@ func (s *solver) each(components []*component, job func(c *component, after int)
 
 // outcome joins the components' answers.
 func (s *solver) outcome() Outcome {
-	whole := star.Solution{Labels: s.labels}
 	outcome := Outcome{Bound: s.loneEnergy - s.slack, Program: s.shared.largestProgram}
 	for _, c := range s.components {
-		for k, a := range c.gap.best.Labels {
-			whole.Labels[c.part.NodeOf[k]] = a
-		}
-		for _, e := range c.gap.best.Edges {
-			whole.Edges = append(whole.Edges, c.part.EdgeOf[e])
-		}
 		outcome.Bound += c.gap.lower
 		if c.outOfMemory && c.gap.open() {
 			outcome.Stop = mrf.MemoryLimit
 		}
 	}
-	outcome.Solution = s.compiled.Answer(whole)
+	outcome.Solution = s.join(func(k int) *star.Solution { return &s.components[k].gap.best })
 	return outcome
+}
+
+// join returns the answer in which component k has the answer of(k).
+func (s *solver) join(of func(k int) *star.Solution) mrf.Solution {
+	whole := star.Solution{Labels: slices.Clone(s.labels)}
+	for k, c := range s.components {
+		own := of(k)
+		for i, a := range own.Labels {
+			whole.Labels[c.part.NodeOf[i]] = a
+		}
+		for _, e := range own.Edges {
+			whole.Edges = append(whole.Edges, c.part.EdgeOf[e])
+		}
+	}
+	return s.compiled.Answer(whole)
 }

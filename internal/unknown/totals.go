@@ -2,7 +2,9 @@ package unknown
 
 import (
 	"sync"
+	"sync/atomic"
 
+	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )
 
@@ -30,14 +32,20 @@ func (s *solver) watch() {
 	}
 	t := &s.totals
 	t.energy, t.bound = s.loneEnergy, s.loneEnergy
-	for _, c := range s.components {
+	latest := make([]atomic.Pointer[star.Solution], len(s.components))
+	if s.Watch != nil {
+		s.Watch(func() mrf.Solution { return s.join(func(k int) *star.Solution { return latest[k].Load() }) })
+	}
+	for k, c := range s.components {
+		latest[k].Store(new(c.gap.best))
 		t.count(c.gap.best.Energy, 1)
 		t.bound += c.gap.lower
-		c.gap.report = func(oldEnergy, newEnergy, rise float64) {
+		c.gap.report = func(oldEnergy float64, best star.Solution, rise float64) {
+			latest[k].Store(&best)
 			t.mutex.Lock()
 			defer t.mutex.Unlock()
 			t.count(oldEnergy, -1)
-			t.count(newEnergy, 1)
+			t.count(best.Energy, 1)
 			t.bound += rise
 			if t.unanswered > 0 {
 				s.Report(inf, t.bound)

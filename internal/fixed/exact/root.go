@@ -203,7 +203,10 @@ func (r *root) accept(found *bounds, rounding float64) {
 
 // report passes on an energy and a lower bound, if either is the best so far.
 func (r *root) report(upper, lower float64) {
-	listener, last := r.solver.options.Report, &r.reported
+	listener, found, last := r.solver.options.Report, r.solver.options.Found, &r.reported
+	if found != nil && upper < last.upper && upper == r.best.upper {
+		found(r.best.incumbent[:len(r.problem.Unary)])
+	}
 	if listener != nil && (upper < last.upper || lower > last.lower) {
 		last.upper, last.lower = min(last.upper, upper), max(last.lower, lower)
 		listener(last.upper, min(last.lower, last.upper))

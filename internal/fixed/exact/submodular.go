@@ -42,7 +42,7 @@ func (r *root) solveSubmodular(large bool) {
 func (r *root) sweepBeside(meter *work.Meter) bounds {
 	options, rounding := &r.solver.options, multiplierError*r.problem.Stakes().Magnitude
 	report := func(energy, bound float64) { r.report(energy, bound-rounding) }
-	record := fixed.NewRecord(r.problem, fixed.Goal{Size: r.sizeOf, Log: options.Log, Report: report})
+	record := fixed.NewRecord(r.problem, fixed.Goal{Size: r.sizeOf, Log: options.Log, Report: report, Found: options.Found})
 	packed.TRWS(r.problem, record, meter, options.Workers-1)
 	return bounds{incumbent: record.Labels, upper: record.Energy, lower: record.Bound - rounding}
 }
