@@ -124,4 +124,6 @@ type Solution struct {
 	// Duals is nil for a MIP, and otherwise has the change in the optimum per unit of each row's active side: not
 	// negative for ≥ and not positive for ≤. After an early stop it is the last estimate, or nil.
 	Duals []float64
+	// Pivots counts the simplex iterations of an LP, if the backend does. Callers use it to share their work.
+	Pivots int
 }

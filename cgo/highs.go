@@ -138,6 +138,7 @@ type HighsOutcome struct {
 	Failed bool
 	// Feasible means that x holds a feasible point, and HasDuals that duals was filled.
 	Feasible, HasDuals bool
+	Pivots             int
 }
 
 // Run solves the model, asking HiGHS to stop when ctx ends. x and duals have a place for each column and row.
@@ -145,7 +146,7 @@ func (h *Highs) Run(ctx context.Context, x, duals []float64) HighsOutcome {
 	const feasible = 2
 	h.watch(ctx)
 	o := C.highs_run(h.h, doubles(x), doubles(duals))
-	return HighsOutcome{Status: int(o.status), Failed: o.result < 0, Feasible: o.primal == feasible, HasDuals: o.dual != 0}
+	return HighsOutcome{Status: int(o.status), Failed: o.result < 0, Feasible: o.primal == feasible, HasDuals: o.dual != 0, Pivots: int(o.pivots)}
 }
 
 // HighsBasis is HiGHS's status of each column and row.

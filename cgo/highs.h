@@ -154,7 +154,7 @@ static int highs_delete_rows(highs_instance *h, int n, indices rows) {
 	return highs.Highs_deleteRowsBySet(h->model, n, rows);
 }
 
-typedef struct { int result, status, primal, dual; } highs_outcome;
+typedef struct { int result, status, primal, dual, pivots; } highs_outcome;
 
 static highs_outcome highs_run(highs_instance *h, double *x, double *duals) {
 	highs_outcome o = {0};
@@ -170,6 +170,7 @@ static highs_outcome highs_run(highs_instance *h, double *x, double *duals) {
 	if (o.result < 0) return o;
 	highs.Highs_getIntInfoValue(h->model, "primal_solution_status", &o.primal);
 	highs.Highs_getIntInfoValue(h->model, "dual_solution_status", &o.dual);
+	highs.Highs_getIntInfoValue(h->model, "simplex_iteration_count", &o.pivots);
 	highs.Highs_getSolution(h->model, o.primal ? x : NULL, NULL, NULL, o.dual ? duals : NULL);
 	return o;
 }

@@ -49,11 +49,8 @@ func (j *job) optionalLP() func() backend.Backend {
 }
 
 func (j *job) solveStars(ctx context.Context, options unknown.Options) (outcome, error) {
-	if options.Backend != nil && j.Backend != nil {
-		options.AlwaysLP = options.Backend() != nil
-	}
 	known := math.Inf(-1)
-	if options.Backend != nil && !options.AlwaysLP && isMostlyFixed(j.problem) {
+	if options.Backend != nil && isMostlyFixed(j.problem) {
 		relaxed, done := j.solveWithoutLimits(ctx)
 		if done {
 			return relaxed, nil

@@ -16,7 +16,7 @@ func (j *job) avoidsHugeCosts(ctx context.Context) bool {
 	if j.Method != Auto && j.Method != Exact && j.Method != Dual || j.fits(assignment.Bytes(j.original)) != nil {
 		return false
 	}
-	assigned := assignment.Solve(ctx, j.original)
+	assigned := assignment.Solve(ctx, j.original, assignment.Thorough)
 	if assigned == nil || assigned.Open != nil || !j.conditioned.IsOrdinary(assigned.Magnitude) {
 		return false
 	}
@@ -29,19 +29,27 @@ func (j *job) avoidsHugeCosts(ctx context.Context) bool {
 
 // anyAnswer returns some answer to p, or nil if there is none or a share of the time does not find one.
 func (j *job) anyAnswer(ctx context.Context, p *mrf.Problem) *mrf.Solution {
+	solution := unknown.Guess(p)
+	if isAnswer(p, solution) {
+		return &solution
+	}
 	ctx, cancel := context.WithTimeout(ctx, j.sideTime())
 	defer cancel()
-	var solution mrf.Solution
 	if len(p.Ports) == 0 && exact.Accepts(p) {
-		solution.Labels = exact.Solve(ctx, p, exact.Options{FirstFeasible: true, MemoryLimit: j.MemoryLimit}).Labels
+		solution = mrf.Solution{Labels: exact.Solve(ctx, p, exact.Options{FirstFeasible: true, MemoryLimit: j.MemoryLimit}).Labels}
 	} else {
 		found, _ := unknown.Solve(ctx, p, unknown.Options{
 			Gap: math.Inf(1), Size: func(float64) float64 { return 1 }, Workers: j.Workers, MemoryLimit: j.MemoryLimit,
 		})
 		solution = found.Solution // A solve that failed has none, which Energy refuses.
 	}
-	if energy, err := p.Energy(solution); err != nil || math.IsInf(energy, 1) {
+	if !isAnswer(p, solution) {
 		return nil
 	}
 	return &solution
+}
+
+func isAnswer(p *mrf.Problem, solution mrf.Solution) bool {
+	energy, err := p.Energy(solution)
+	return err == nil && !math.IsInf(energy, 1)
 }

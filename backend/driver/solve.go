@@ -102,6 +102,7 @@ func (s *session) attempt(ctx context.Context, limits backend.Limits, careful bo
 // verify restates an engine's answer in the program's terms, and refuses a claim of optimality that does not hold.
 func (s *session) verify(raw backend.Solution, limits backend.Limits) (backend.Solution, error) {
 	p, solution := s.program, noPoint(raw.Stop)
+	solution.Pivots = raw.Pivots
 	if raw.Stop == backend.Infeasible || raw.Stop == backend.Unbounded {
 		return solution, nil
 	}

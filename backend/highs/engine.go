@@ -111,7 +111,7 @@ func (e *engine) run(ctx context.Context) (backend.Solution, error) {
 		e.err = fmt.Errorf("HiGHS failed with model status %d", outcome.Status)
 		return solution, e.err
 	}
-	solution.Stop = stops[outcome.Status]
+	solution.Stop, solution.Pivots = stops[outcome.Status], outcome.Pivots
 	if outcome.Feasible || solution.Stop == backend.Optimal {
 		solution.X = e.X
 	}

@@ -31,8 +31,7 @@ type core struct {
 	tileNodes int
 	// unrepaired counts the nodes solved since the last repair.
 	unrepaired int
-	// late says that the time kept for a repair has been reached.
-	late bool
+	rounds     int
 	// tiled says that a piece has been cut into tiles.
 	tiled bool
 }
@@ -47,57 +46,52 @@ type piece struct {
 	fresh  bool
 }
 
-// solveCore works on the core of an annealed subproblem until the gap is closed or the core is most of it.
-// Pieces of over tileNodes nodes are at first cut into tiles. It leaves their cuts for a tree on the whole.
-func (s *subproblem) solveCore(ctx context.Context, tileNodes int) error {
-	if !s.gap.open() {
-		return nil
+// solveRound grows the pieces and solves those that have changed. It reports false once the gap is closed, or the core is
+// most of the component. It then leaves the pieces' cuts for an LP of the whole.
+func (c *core) solveRound(ctx context.Context) (more bool, err error) {
+	s := c.subproblem
+	defer s.begin(coreEngine)()
+	if c.partition == nil && !c.start(ctx) {
+		return false, nil
 	}
-	end, solved := s.begin(coreEngine), 0
-	defer func() { end(int64(solved)) }()
+	pending, more := c.plan(ctx, c.rounds)
+	if !more {
+		s.rootCuts = c.cuts.All()
+		return false, nil
+	}
+	if err := c.solvePieces(ctx, pending); err != nil {
+		return false, err
+	}
+	c.rounds++
+	s.gap.raise(c.bound())
+	s.offer(s.model.EvaluateChosen(c.partition.Answer()))
+	for _, p := range pending {
+		c.unrepaired += len(p.nodes)
+	}
+	if c.unrepaired >= s.model.Nodes() || s.gap.best.Energy == inf {
+		c.repair(ctx)
+	}
+	return s.gap.open() && !ended(ctx), nil
+}
+
+// start makes each node a piece of its own, and reports whether it could.
+func (c *core) start(ctx context.Context) bool {
+	s := c.subproblem
 	s.dual.ReleaseFocus()
 	s.dual.ActivateAll(-inf)
 	s.inactive = nil
 	if !isFinite(s.dual.Bound(ctx, 0, nil)) {
-		return nil
+		return false
 	}
-	partition, err := star.NewPartition(ctx, s.dual, s.gap.best, coreTie*s.contrast)
-	if err != nil {
-		return nil // The context has ended.
+	c.partition, _ = star.NewPartition(ctx, s.dual, s.gap.best, coreTie*s.scale) // It fails only if ctx has ended.
+	if c.partition == nil {
+		return false
 	}
-	c := &core{subproblem: s, partition: partition, pieces: map[int32]*piece{}, cuts: master.NewArchive(s.model), tileNodes: tileNodes}
+	c.pieces, c.cuts = map[int32]*piece{}, master.NewArchive(s.model)
 	for range s.workers {
-		c.workers = append(c.workers, partition.NewWorker())
+		c.workers = append(c.workers, c.partition.NewWorker())
 	}
-	for round := 0; s.gap.open() && !ended(ctx); round++ {
-		pending, more := c.plan(ctx, round)
-		if !more {
-			break
-		}
-		nodes := 0
-		for _, p := range pending {
-			nodes += len(p.nodes)
-		}
-		if s.regionPasses == 0 && c.tiled { // The pieces will take long.
-			s.regionPass(ctx, firstRegion, nil)
-		}
-		inTime, err := c.solvePieces(ctx, pending)
-		if err != nil {
-			return err
-		}
-		solved, c.unrepaired = solved+nodes, c.unrepaired+nodes
-		s.gap.raise(c.bound())
-		s.offer(s.model.EvaluateChosen(c.partition.Answer()))
-		// With dear degrees, each conflict breaks a track at great cost, so the answer is worthless until it is repaired.
-		if !inTime || c.unrepaired >= s.model.Nodes() || s.gap.best.Energy == inf || s.dearDegrees {
-			c.repair(ctx)
-		}
-		if !inTime {
-			s.searchRegions(ctx)
-		}
-	}
-	s.rootCuts = c.cuts.All()
-	return nil
+	return true
 }
 
 // conflicts returns the pairs of nodes whose pieces disagree.
@@ -126,7 +120,7 @@ func (c *core) plan(ctx context.Context, round int) (pending []*piece, more bool
 	// Unproved pieces get more effort once they hold most of the gap.
 	retry := len(conflicts) == 0 || unproved > (s.gap.best.Energy-s.gap.lower)/2
 	for _, p := range c.sortedPieces() {
-		if !p.fresh && retry && p.energy-p.bound > 1.01*c.tolerance(p) && (s.shared.lpSolver() != nil || s.prove) {
+		if !p.fresh && retry && p.energy-p.bound > 1.01*c.tolerance(p) && (s.shared.lpSolver() != nil || s.needsProof) {
 			p.effort *= effortGrowth
 			pending = append(pending, p)
 		} else if p.fresh {
@@ -143,22 +137,14 @@ func (c *core) sortedPieces() []*piece {
 	})
 }
 
-// tolerance returns the gap that a piece may leave.
+// tolerance returns the gap that a piece may leave. Together they leave a third of the component's.
 func (c *core) tolerance(p *piece) float64 {
-	return pieceToleranceShare * c.subproblem.gap.tolerance * float64(len(p.nodes)) / float64(c.subproblem.model.Nodes())
+	return c.subproblem.gap.tolerance / 3 * float64(len(p.nodes)) / float64(c.subproblem.model.Nodes())
 }
 
-// solvePieces solves the pieces side by side. It stops early enough to leave time for a repair, and then reports false.
-func (c *core) solvePieces(ctx context.Context, pieces []*piece) (inTime bool, err error) {
+// solvePieces solves the pieces side by side.
+func (c *core) solvePieces(ctx context.Context, pieces []*piece) error {
 	s := c.subproblem
-	if !s.gap.open() {
-		return true, nil
-	}
-	if !c.late {
-		var cancel context.CancelFunc
-		ctx, cancel = s.keepingTimeToRound(ctx)
-		defer cancel()
-	}
 	labels, chosen := c.partition.Answer()
 	incumbentEdges := s.model.Chosen(s.gap.best.Edges)
 	failures := make([]error, len(pieces))
@@ -187,8 +173,20 @@ func (c *core) solvePieces(ctx context.Context, pieces []*piece) (inTime bool, e
 		p.bound, p.energy, p.fresh = part.Offset+own.gap.lower, part.Offset+own.gap.best.Energy, false
 		c.workers[worker].Adopt(part, own.gap.best)
 	})
-	c.late = c.late || ended(ctx)
-	return !ended(ctx), errors.Join(failures...)
+	return errors.Join(failures...)
+}
+
+// solvePiece works on a piece, from labels that are nearly right, with up to effort nodes of the LP search.
+func (s *subproblem) solvePiece(ctx context.Context, labels []int, effort int) error {
+	s.gap.stepKnown = true // The multipliers from outside have no step.
+	if s.model.Nodes() <= smallNodes || s.shared.lpSolver() == nil {
+		s.searchWhile(ctx, func(solved int) bool { return solved <= effort/3 })
+	}
+	if s.gap.open() {
+		s.tryLabels(ctx, labels)
+	}
+	_, err := s.searchByLP(ctx, effort)
+	return errors.Join(err, s.closeLPSearch())
 }
 
 // bound returns the sum of the pieces' bounds.
@@ -204,7 +202,7 @@ func (c *core) bound() float64 {
 	return bound
 }
 
-// repair turns the pieces' conflicting answers into one, by matching and by searching near each conflict.
+// repair turns the pieces' conflicting answers into one, by matching and by local search near each conflict.
 func (c *core) repair(ctx context.Context) {
 	s := c.subproblem
 	if !s.gap.open() || ended(ctx) {
@@ -212,28 +210,20 @@ func (c *core) repair(ctx context.Context) {
 	}
 	c.unrepaired = 0
 	labels, _ := c.partition.Answer()
-	var seeds []int32
-	doubtful := make([]bool, len(labels))
-	for _, pair := range c.conflicts() {
-		seeds, doubtful[pair[0]], doubtful[pair[1]] = append(seeds, pair[0]), true, true
+	conflicts, doubtful := c.conflicts(), make([]bool, len(labels))
+	for _, pair := range conflicts {
+		doubtful[pair[0]], doubtful[pair[1]] = true, true
 	}
 	matched := s.model.Match(ctx, labels, nil)
 	s.offer(matched)
-	if len(seeds) == 0 {
+	if len(conflicts) == 0 {
 		return
 	}
-	matched = s.reroute(ctx, matched)
+	if s.prices != nil {
+		matched = s.relink(ctx, matched)
+	}
 	if !s.gap.open() || ended(ctx) {
 		return
 	}
-	matched = s.model.Match(ctx, s.dual.ImproveLocally(ctx, matched, doubtful).Labels, nil)
-	s.offer(matched)
-	for size := firstRegion; size <= lastRepairRegion && s.gap.open() && !s.model.HasLargeTerm(); size *= 2 {
-		before := s.gap.best.Energy
-		matched = s.improveByRegions(ctx, matched, size, seeds)
-		if before < inf && !s.gap.hasGainedSince(before) || !c.tiled {
-			break
-		}
-		slices.Reverse(seeds)
-	}
+	s.offer(s.model.Match(ctx, s.dual.ImproveLocally(ctx, matched, doubtful).Labels, nil))
 }

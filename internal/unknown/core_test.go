@@ -19,6 +19,14 @@ func withHiGHS(t *testing.T, p *mrf.Problem) Options {
 	return settings
 }
 
+func solveCore(t *testing.T, s *subproblem, tileNodes int) (err error) {
+	c := &core{subproblem: s, tileNodes: tileNodes}
+	for more := s.gap.open(); more; {
+		more, err = c.solveRound(t.Context())
+	}
+	return err
+}
+
 // byCore runs the core alone on every component, and returns the outcome with its energy.
 func byCore(t *testing.T, p *mrf.Problem, settings Options, tileNodes int) (Outcome, float64) {
 	t.Helper()
@@ -28,8 +36,8 @@ func byCore(t *testing.T, p *mrf.Problem, settings Options, tileNodes int) (Outc
 	}
 	for _, c := range s.components {
 		c.workers = settings.Workers
-		c.anneal(t.Context(), quickSchedule)
-		if err := c.solveCore(t.Context(), tileNodes); err != nil {
+		c.anneal(t.Context(), shortSchedule)
+		if err := solveCore(t, c.subproblem, tileNodes); err != nil {
 			t.Fatalf("%s: %v", p.ID, err)
 		}
 	}
@@ -79,8 +87,8 @@ func TestTilesLeaveTheirCutsToTheTree(t *testing.T) {
 	inherited := 0
 	withCuts := closeBy(t, p, func(s *subproblem) error {
 		s.shared.backend = func() backend.Backend { return highs.Backend{} }
-		s.anneal(t.Context(), quickSchedule)
-		err := s.solveCore(t.Context(), 80)
+		s.anneal(t.Context(), shortSchedule)
+		err := solveCore(t, s, 80)
 		inherited += len(s.rootCuts)
 		return errors.Join(err, byTree(t, highs.Backend{})(s))
 	})
@@ -101,7 +109,7 @@ func TestTilesBoundTheEnumeratedOptimum(t *testing.T) {
 	}
 }
 
-// The ties make clusters that are larger than a quarter of the component, which is the size of its tiles.
+// The ties make clusters that are a large part of the component.
 func TestTilesHoldTheLargestCluster(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Ties, Nodes: 1400, Labels: 3, MaxDegree: 2, Pairs: 4200, Seed: 13})
 	outcome, err := Solve(t.Context(), p, withHiGHS(t, p))

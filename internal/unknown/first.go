@@ -29,7 +29,7 @@ func (s *solver) findFirstAnswer(ctx context.Context) {
 	if found.Labels == nil {
 		return
 	}
-	labels := s.compiled.AdoptLabels(found.Labels)
+	labels := s.compiled.Adopt(mrf.Solution{Labels: found.Labels}).Labels
 	for _, c := range s.components {
 		if unanswered(c) {
 			end := c.begin(feasibilityEngine)
@@ -39,7 +39,7 @@ func (s *solver) findFirstAnswer(ctx context.Context) {
 				c.newDual(ctx)
 			}
 			c.polish(ctx, own, nil)
-			end(0)
+			end()
 		}
 	}
 }

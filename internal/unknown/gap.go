@@ -21,6 +21,8 @@ type gap struct {
 	// Every energy is a multiple of step, unless that is 0. Above ceiling there is no answer, or none that is wanted:
 	// a query of package margin lowers it to its cutoff, and lower then holds only up to it.
 	step, ceiling float64
+	// stepKnown says that the step has been looked for.
+	stepKnown bool
 
 	// report, if not nil, is told of each improvement.
 	report func(oldEnergy float64, best star.Solution, rise float64)
@@ -48,7 +50,7 @@ func (g *gap) open() bool { return g.lower < g.best.Energy-g.tolerance }
 
 // hasGainedSince reports whether the incumbent has closed a fair share of the gap since it had the given energy.
 func (g *gap) hasGainedSince(energy float64) bool {
-	return energy-g.best.Energy > idlePassShare*(energy-g.lower)
+	return energy-g.best.Energy > idleShare*(energy-g.lower)
 }
 
 // lifted returns the least energy that can occur from bound on.

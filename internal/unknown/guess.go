@@ -7,14 +7,35 @@ import (
 	"mrfopt/mrf"
 )
 
-// Guess returns an answer at once, for when there is no time even to compile a problem: the cheapest labels, with
-// greedy edges. With ports or hard constraints it may be forbidden.
+// Guess returns an answer at once: each node has its best label with no edges, of two that forbid each other one gives
+// way, and edges are greedy. With other hard constraints it may be forbidden.
 func Guess(p *mrf.Problem) mrf.Solution {
-	labels := make([]int, len(p.Unary))
-	for i, costs := range undemandingCosts(p) {
-		labels[i], _ = star.Lead(costs)
+	labels, costs := make([]int, len(p.Unary)), undemandingCosts(p)
+	for i := range labels {
+		labels[i], _ = star.Lead(costs[i])
+	}
+	for e := range p.Pairs {
+		if pair := &p.Pairs[e]; (pair.Fixed || pair.Required) && pair.Cost.At(labels[pair.I], labels[pair.J]) == inf {
+			giveWay(pair, labels, costs)
+		}
 	}
 	return WithGreedyEdges(p, labels)
+}
+
+// giveWay changes the one label of a pair that makes it allowed at the least cost, if there is one.
+func giveWay(pair *mrf.Pair, labels []int, costs [][]float64) {
+	node, label, least := pair.I, labels[pair.I], inf
+	for _, i := range [2]int{pair.I, pair.J} {
+		own := labels[i]
+		for a, cost := range costs[i] {
+			labels[i] = a
+			if loss := cost - costs[i][own] + pair.Cost.At(labels[pair.I], labels[pair.J]); loss < least {
+				node, label, least = i, a, loss
+			}
+		}
+		labels[i] = own
+	}
+	labels[node] = label
 }
 
 // WithGreedyEdges returns the labels with the required pairs, and with the other pairs that have no ports taken in

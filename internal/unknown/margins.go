@@ -31,7 +31,7 @@ type margins struct {
 // table has the labels, and then for each of the given optional pairs the decision that the start does not make.
 // If ctx ends, the error may be the context's, and the table, unless it is nil, has the bounds so far.
 func Margins(ctx context.Context, p *mrf.Problem, pairs []int, options Options, goal margin.Goal) (*margin.Table, error) {
-	if assigned := assignment.Solve(ctx, p); assigned != nil && assigned.Open == nil {
+	if assigned := assignment.Solve(ctx, p, assignment.Thorough); assigned != nil && assigned.Open == nil {
 		return assigned.Margins(*options.Start, pairs, goal.SkipLabels), nil
 	}
 	return (&margins{Options: options}).solve(ctx, p, pairs, goal)
@@ -52,7 +52,7 @@ func (m *margins) solve(ctx context.Context, p *mrf.Problem, pairs []int, goal m
 	switch {
 	case err != nil:
 	case local:
-		err = m.reference.Price(ctx, m.whole.dual, coreTie*m.whole.contrast, search.Doubt)
+		err = m.reference.Price(ctx, m.whole.dual, coreTie*m.whole.scale, search.Doubt)
 	default:
 		err = m.separate(ctx, search, table)
 	}
@@ -65,7 +65,7 @@ func (m *margins) solve(ctx context.Context, p *mrf.Problem, pairs []int, goal m
 // suitsRegions reports whether the effect of a decision is likely to stay in a small part of the model.
 func (m *margins) suitsRegions() bool {
 	nodes, links := m.compiled.Nodes(), len(m.compiled.Edges)+len(m.compiled.Terms)
-	sparse := nodes > sparseMarginNodes && links <= sparseMarginLinks*nodes
+	sparse := nodes > 2*tinyNodes && links <= sparseMarginLinks*nodes
 	return (nodes > wholeMarginNodes || sparse || m.alwaysRegions) && !m.compiled.HasLargeTerm()
 }
 
@@ -92,13 +92,9 @@ func (m *margins) anneal(ctx context.Context, table *margin.Table, local bool) e
 	s := newSubproblem(m.compiled.Model, m.shared, star.Solution{Energy: inf}, -inf) // With no incumbent, annealing goes on.
 	s.workers, s.memory, m.whole = m.Workers, m.MemoryLimit, s
 	s.newDual(ctx)
-	if s.model.Nodes() <= tinyNodes {
-		s.anneal(ctx, tinyMarginSchedule)
-	} else {
-		s.anneal(ctx, quickSchedule.withoutRounding())
-	}
+	s.anneal(ctx, unrounded(s.shortSchedule()))
 	if local {
-		s.anneal(ctx, slowSchedule.withoutRounding())
+		s.anneal(ctx, longSchedule)
 		s.dual.ActivateAll(-inf)
 		s.inactive = nil
 	}

@@ -3,6 +3,7 @@ package unknown
 import (
 	"context"
 	"errors"
+	"math"
 
 	"mrfopt/internal/margin"
 	"mrfopt/internal/unknown/star"
@@ -68,7 +69,7 @@ func (r *marginRegion) Solve(ctx context.Context, query *margin.Query) (margin.O
 	s.subproblem = newSubproblem(model, r.shared, model.Match(ctx, query.Start, nil), -inf)
 	s.gap.setGoal(func(float64) float64 { return query.Tolerance })
 	s.gap.ceiling = min(s.gap.ceiling, query.Cutoff+r.value-model.Offset)
-	s.memory, s.prove, s.stepKnown = r.MemoryLimit/int64(len(r.splicers)), r.Prove, r.hasBorder()
+	s.memory, s.needsProof, s.gap.stepKnown = r.MemoryLimit/int64(len(r.splicers)), r.Prove, r.hasBorder()
 	err := s.solve(ctx)
 	finished := !s.promising()
 	s.found.Lower, s.found.Finished = s.rise(s.gap.lower), finished
@@ -105,37 +106,35 @@ func (s *imposition) solve(ctx context.Context) error {
 	effort, bordered := s.query.Effort, s.region.hasBorder()
 	s.inheritDual()
 	if effort == margin.Brief && !bordered {
-		s.contrast *= imposedContrast
-		s.search(ctx, max(s.searchTurn(), 1))
+		s.scale *= imposedScale
+		s.search(ctx, max(int(briefQueryWork/s.sweeps(1)), 1))
 		return nil
 	}
-	if s.model.Nodes() > rivalNodes || !bordered {
-		s.anneal(ctx, quickSchedule)
+	if s.model.Nodes() > smallNodes || !bordered {
+		s.anneal(ctx, shortSchedule)
 	} else {
-		s.contrast *= imposedContrast
-		s.searchFork(func(first *search) {
-			for more := true; more && first.solved*s.model.Nodes() < regionSearchWork && s.promising(); {
-				more = first.solveNodes(ctx, 1)
-			}
-		})
-		s.contrast /= imposedContrast
+		s.scale *= imposedScale
+		s.searchWhile(ctx, func(solved int) bool { return solved*s.model.Nodes() < briefNodes*firstRegion/2 && s.promising() })
+		s.scale /= imposedScale
 	}
 	if effort == margin.Full && s.promising() {
-		return s.fork().finish(ctx) // It releases its dual, and the region still needs this one.
+		return s.fork(s.dual.Clone()).prove(ctx, math.MaxInt64) // It releases its dual, and the region still needs this one.
 	}
-	lp := &lazyTree{subproblem: s.subproblem}
-	for solved := 0; s.promising() && solved < regionTreeNodes[effort]; solved++ {
-		if !lp.solveNodes(ctx, 1) {
-			break
-		}
+	nodes := briefNodes
+	if effort == margin.Brief {
+		nodes /= 10
 	}
-	return errors.Join(lp.err, lp.close())
+	var err error
+	for solved, more := 0, true; more && s.promising() && solved < nodes; solved++ {
+		more, err = s.searchByLP(ctx, 1)
+	}
+	return errors.Join(err, s.closeLPSearch())
 }
 
 // inheritDual starts from the multipliers of the whole model. All queries on the region's own part reuse one dual.
 func (s *imposition) inheritDual() {
 	r, whole := s.region, s.region.whole
-	s.contrast, s.width = whole.contrast, whole.width
+	s.scale, s.width = whole.scale, whole.width
 	if s.part != r.part {
 		s.dual = whole.dual.Inherit(&star.Part{Model: s.model, EdgeOf: s.part.EdgeOf, TermOf: s.part.TermOf}, 1)
 		return

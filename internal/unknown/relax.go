@@ -37,7 +37,7 @@ func Relax(ctx context.Context, p *mrf.Problem, solver backend.Backend, options 
 		return Outcome{}, err
 	}
 	s.newDual(ctx)
-	s.anneal(ctx, quickSchedule.withoutRounding())
+	s.anneal(ctx, unrounded(shortSchedule))
 	labels := compiled.Cheapest(s.dual.Belief)
 	var outcome Outcome
 	if s.gap.open() && !ended(ctx) && compiled.Nodes() > 0 {
@@ -51,7 +51,7 @@ func Relax(ctx context.Context, p *mrf.Problem, solver backend.Backend, options 
 			return Outcome{}, err
 		}
 		s.gap.raise(bounds.Best)
-		end(lp.Solves)
+		end()
 		if lp.X != nil {
 			labels = compiled.Likeliest(lp.X)
 		}

@@ -9,52 +9,43 @@ import (
 )
 
 // round turns the dual's beliefs into an answer, by decimation and local search.
-func (s *subproblem) round(ctx context.Context, kernel soft.Kernel, seed int32) {
-	end, before := s.begin(roundingEngine), s.dual.Work
-	s.dual.Focus(ctx, decimationWidths*s.width+decimationFloor*s.contrast)
-	s.polish(ctx, s.dual.Decimate(ctx, star.Step{Kernel: kernel, Stride: 1}, decimationSweeps, seed), s.dual.InDoubt())
-	end(s.dual.Work - before)
-	s.reroute(ctx, s.gap.best)
+func (s *subproblem) round(ctx context.Context, seed int32) {
+	defer s.begin(roundingEngine)()
+	if s.prices != nil {
+		s.relink(ctx, star.Solution{Labels: s.model.Cheapest(s.dual.Belief), Energy: inf})
+		return
+	}
+	s.dual.Focus(ctx, 2*s.reach()) // Fixing a label moves its neighbours far.
+	s.polish(ctx, s.dual.Decimate(ctx, star.Step{Kernel: soft.New(s.width), Stride: 1}, shortSchedule.sweeps, seed), s.dual.InDoubt())
 }
 
 // roundAgain rounds with other seeds while the gap is only a few steps of the costs. Such costs have many ties, which
 // make the bound exact and an LP slow, and which leave a rounding to luck.
 func (s *subproblem) roundAgain(ctx context.Context) {
-	if s.searchTurn() > 0 {
-		return
-	}
 	s.findStep()
-	for seed := int32(1); seed <= extraRoundings && s.gap.open() && !ended(ctx); seed++ {
-		if s.gap.best.Energy-s.gap.lower > fewSteps*s.gap.step || !isFinite(s.price(ctx, 0)) {
+	for seed := 1; seed <= fewSteps && s.gap.open() && !ended(ctx); seed++ {
+		if s.gap.best.Energy-s.gap.lower > float64(fewSteps)*s.gap.step || !isFinite(s.price(ctx, 0)) {
 			return
 		}
-		s.round(ctx, soft.New(s.width), seed)
+		s.round(ctx, int32(seed))
 	}
 }
 
-// roundGreedily offers the labels with greedy edges, and repairs their violations. It takes about as long as a sweep.
-func (s *subproblem) roundGreedily(ctx context.Context, labels []int) {
-	defer s.begin(roundingEngine)(0)
-	solution := s.model.Greedy(labels)
-	if solution.Violations > 0 && !ended(ctx) {
-		solution = s.dual.ImproveLocally(ctx, solution, make([]bool, len(labels)))
+// relink lays the tracks of a solution anew, and returns the result.
+func (s *subproblem) relink(ctx context.Context, solution star.Solution) star.Solution {
+	defer s.begin(relinkingEngine)()
+	relinked := s.dual.Relink(ctx, solution)
+	if solution.Energy < inf {
+		relinked = s.model.Recombine(solution, relinked)
 	}
+	solution = relinked
 	s.offer(solution)
-}
-
-// answerRoughly finds an answer with no help from the dual. Local search is left out where terms or degree
-// costs make it slow.
-func (s *subproblem) answerRoughly(ctx context.Context) {
-	s.roundGreedily(ctx, s.gap.best.Labels)
-	if s.model.IsPlain() && !ended(ctx) {
-		defer s.begin(roundingEngine)(0)
-		s.gap.offer(s.dual.ImproveLocally(ctx, s.gap.best, slices.Repeat([]bool{true}, s.model.Nodes())))
-	}
+	return solution
 }
 
 // offer improves the incumbent by a solution, or by the parts of it that are better.
 func (s *subproblem) offer(solution star.Solution) {
-	if s.model.Nodes() >= recombineNodes && s.gap.best.Labels != nil {
+	if s.model.Nodes() > smallNodes && s.gap.best.Labels != nil {
 		solution = s.model.Recombine(s.gap.best, solution)
 	}
 	s.gap.offer(solution)
@@ -77,7 +68,7 @@ func (s *subproblem) polish(ctx context.Context, labels []int, doubtful []bool) 
 	if fresh && doubtful == nil {
 		doubtful = slices.Repeat([]bool{true}, len(labels))
 	}
-	for round := 0; fresh && round < polishRounds && s.gap.open() && !ended(ctx); round++ {
+	for round := 0; fresh && round < patience && s.gap.open() && !ended(ctx); round++ {
 		improved := s.dual.ImproveLocally(ctx, solution, doubtful)
 		if ended(ctx) {
 			s.offer(improved)

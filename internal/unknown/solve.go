@@ -14,7 +14,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"mrfopt/backend"
 	"mrfopt/internal/engine"
@@ -34,8 +33,6 @@ func ended(ctx context.Context) bool { return ctx.Err() != nil }
 type Options struct {
 	// Backend returns the LP solver, or nil if there is none. It is called only when one is needed, and may be nil.
 	Backend func() backend.Backend
-	// AlwaysLP sends even the smallest components to the backend.
-	AlwaysLP bool
 	// Prove searches on until the gap is closed, also where no LP can be used.
 	Prove bool
 	// Gap is the relative gap that is enough. With +Inf, any answer is.
@@ -129,7 +126,7 @@ func assign(ctx context.Context, p *mrf.Problem, options Options) *assignment.Ou
 	run := options.Log.Start(assignmentEngine)
 	assigned := options.Assigned
 	if assigned == nil {
-		assigned = assignment.Solve(ctx, p)
+		assigned = assignment.Solve(ctx, p, assignment.Thorough)
 	}
 	if assigned == nil {
 		return nil
@@ -162,7 +159,7 @@ func newSolver(ctx context.Context, p *mrf.Problem, options Options, assigned *a
 		return nil, err
 	}
 	s := &solver{Options: options, problem: p, compiled: compiled, loneEnergy: compiled.Offset}
-	s.shared = &resources{backend: options.Backend, alwaysLP: options.AlwaysLP}
+	s.shared = &resources{backend: options.Backend}
 	if s.loneEnergy == inf {
 		return s, nil
 	}
@@ -185,6 +182,9 @@ func newSolver(ctx context.Context, p *mrf.Problem, options Options, assigned *a
 
 // addComponents gives each part a first answer and bound, and settles the nodes that are in none.
 func (s *solver) addComponents(parts []*star.Part, shares []float64) {
+	if s.Start == nil && len(s.compiled.Terms) > 0 { // The labels of Edgeless may forbid each other.
+		s.Start = new(Guess(s.problem))
+	}
 	var start star.Solution
 	var startEdges []bool
 	if s.Start != nil {
@@ -207,7 +207,7 @@ func (s *solver) addComponents(parts []*star.Part, shares []float64) {
 			}
 		}
 		c := &component{newSubproblem(part.Model, s.shared, best, bound), part}
-		c.log, c.prove = s.Log, s.Prove
+		c.log, c.needsProof = s.Log, s.Prove
 		s.components = append(s.components, c)
 		s.loneEnergy += part.Offset
 	}
@@ -238,48 +238,41 @@ func (s *solver) adopt(assigned *assignment.Outcome) {
 	}
 }
 
-// run first gives every component an answer and a bound, and only then lets any take long.
+// run first gives every component its opening. The open ones then work on their proofs, in rounds of growing budgets, so
+// that a hard one leaves time for the others.
 func (s *solver) run(ctx context.Context) error {
 	s.watch()
 	s.shareTolerance()
-	err := s.each(s.components, func(c *component, _ int) error {
-		c.start(ctx)
-		return nil
-	})
+	err := s.each(s.components, func(c *component) error { return c.open(ctx) })
 	s.findFirstAnswer(ctx)
-	for err == nil && !ended(ctx) && !s.infeasible() {
+	for perNode := workPerNode; err == nil && !ended(ctx) && !s.infeasible(); perNode *= int64(effortGrowth) {
 		s.shareTolerance()
-		waiting := slices.DeleteFunc(slices.Clone(s.components), func(c *component) bool { return !c.gap.open() || c.exhausted })
+		waiting := slices.DeleteFunc(slices.Clone(s.components), (*component).isDone)
 		if len(waiting) == 0 {
 			break
 		}
-		err = s.each(waiting, func(c *component, after int) error {
-			turn, cancel := fairShare(ctx, after, len(waiting))
-			defer cancel()
-			return c.finish(turn)
+		last := waiting[len(waiting)-1]
+		err = s.each(waiting, func(c *component) error {
+			if c == last && !slices.ContainsFunc(waiting, func(other *component) bool { return other != c && !other.isDone() }) {
+				return c.prove(ctx, math.MaxInt64)
+			}
+			return c.prove(ctx, perNode*int64(c.model.Nodes()))
 		})
 	}
 	return err
 }
 
+func (c *component) isDone() bool { return !c.gap.open() || c.exhausted }
+
 func (s *solver) infeasible() bool {
 	return slices.ContainsFunc(s.components, func(c *component) bool { return c.gap.lower == inf })
 }
 
-// fairShare limits a component's turn, so that a hard one leaves time for those that come after it.
-func fairShare(ctx context.Context, after, components int) (context.Context, context.CancelFunc) {
-	deadline, limited := ctx.Deadline()
-	if !limited || components == 1 {
-		return ctx, func() {}
-	}
-	return context.WithTimeout(ctx, max(time.Until(deadline)/time.Duration(min(after, 3)+1), shortestTurn))
-}
-
 // each runs the small components side by side, each with its share of the memory. The largest, and those that ran out
 // of that share, then run one at a time with all the workers and all the memory. Components are sorted by size.
-func (s *solver) each(components []*component, job func(c *component, after int) error) error {
+func (s *solver) each(components []*component, job func(*component) error) error {
 	small := max(len(components)-1, 0)
-	for small > 0 && components[small-1].model.Nodes() > largeNodes {
+	for small > 0 && components[small-1].isLarge() {
 		small--
 	}
 	workers := s.Workers
@@ -290,7 +283,7 @@ func (s *solver) each(components []*component, job func(c *component, after int)
 	run := func(k, workers int, memory int64) {
 		c := components[k]
 		c.workers, c.memory, c.outOfMemory = workers, memory, false
-		failures[k] = job(c, len(components)-1-k)
+		failures[k] = job(c)
 	}
 	share := s.MemoryLimit / int64(max(min(workers, small), 1))
 	parallel.For(workers, small, func(_, k int) { run(k, 1, share) })

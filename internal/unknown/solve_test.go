@@ -79,9 +79,8 @@ func bySearch(t *testing.T) func(*subproblem) error {
 func byTree(t *testing.T, lp backend.Backend) func(*subproblem) error {
 	return func(s *subproblem) error {
 		s.shared.backend = func() backend.Backend { return lp }
-		tree := &lazyTree{subproblem: s}
-		tree.solveNodes(t.Context(), math.MaxInt/2)
-		return errors.Join(tree.err, tree.close())
+		_, err := s.searchByLP(t.Context(), math.MaxInt)
+		return errors.Join(err, s.closeLPSearch())
 	}
 }
 
@@ -186,9 +185,9 @@ func TestRegionsImproveAndStayValid(t *testing.T) {
 	}
 	s := prepared(t, p, options(p))
 	largest := s.components[len(s.components)-1]
-	largest.start(t.Context())
+	largest.anneal(t.Context(), shortSchedule)
 	before := largest.gap.best.Energy
-	largest.searchRegions(t.Context())
+	largest.regionPass(t.Context(), firstRegion)
 	claimed := s.loneEnergy
 	for _, c := range s.components {
 		claimed += c.gap.best.Energy
@@ -273,7 +272,7 @@ func TestRegionsRepairForbiddenLabels(t *testing.T) {
 	}
 	largest := largestComponent(t, p, options(p))
 	before := largest.gap.best.Energy
-	largest.searchRegions(t.Context())
+	largest.regionPass(t.Context(), firstRegion)
 	if before < inf || largest.gap.best.Energy == inf {
 		t.Errorf("the energy went from %v to %v", before, largest.gap.best.Energy)
 	}
@@ -299,9 +298,8 @@ func TestOddSetIsCutWhateverTheLabels(t *testing.T) {
 	settings := options(p)
 	settings.Backend, settings.Gap = func() backend.Backend { return highs.Backend{} }, 1e-3
 	own := largestComponent(t, p, settings)
-	tree := &lazyTree{subproblem: own}
-	tree.solveNodes(t.Context(), 1)
-	if err := errors.Join(tree.err, tree.close()); err != nil || own.gap.open() {
+	_, err := own.searchByLP(t.Context(), 1)
+	if err := errors.Join(err, own.closeLPSearch()); err != nil || own.gap.open() {
 		t.Errorf("after the root the energy is %v and the bound %v; error %v", own.gap.best.Energy, own.gap.lower, err)
 	}
 }

@@ -13,8 +13,7 @@ import (
 
 // resources is what all subproblems of a solve share.
 type resources struct {
-	backend  func() backend.Backend
-	alwaysLP bool
+	backend func() backend.Backend
 
 	mutex          sync.Mutex
 	largestProgram mrf.Size
@@ -46,32 +45,31 @@ type subproblem struct {
 	prices []float64
 	// inactive collects the edges to activate. It is nil if all are active.
 	inactive *star.Shortlist
-	// contrast is the scale of the costs, and width is the smoothing at which annealing stands.
-	contrast, width float64
-	// dearDegrees says that degree costs dwarf all others.
-	dearDegrees bool
-	// doubt is the share of the nodes that the last stage of annealing had in focus.
-	doubt float64
+	// scale is the typical size of the costs that couple nodes, and width is the smoothing at which annealing stands.
+	scale, width float64
+	// ambiguous is the share of the nodes that the last stage of annealing had in focus.
+	ambiguous float64
 
 	shared  *resources
 	log     *engine.Log
 	workers int
 	memory  int64
-	// prove asks for a search to the end, also where no LP can be used.
-	prove bool
+	// needsProof asks for a search to the end, also where no LP can be used.
+	needsProof bool
 
 	// exhausted means that more time would not help, and outOfMemory that the memory limit stopped an engine.
 	exhausted, outOfMemory bool
-	// annealed says that the slow schedule has run, and hurried that a deadline shortened it.
-	annealed, hurried bool
-	// stepKnown says that the cost step has been looked for.
-	stepKnown bool
-	// regionPasses, mutations and reroutings count those so far, so that each picks other nodes.
-	regionPasses, mutations, reroutings int
+	// annealed says that the long schedule has run.
+	annealed bool
+	// provers counts the searches that have not retired, and inCore says that the core is one of them.
+	provers int
+	inCore  bool
+	// lpSearch is nil until it is needed.
+	lpSearch *lpSearch
+	// regionPasses and mutations count those so far, so that each picks other nodes.
+	regionPasses, mutations int
 	// matched has the labels that were last given their best edges, with those.
 	matched star.Solution
-	// likely is the dual without the labels and edges that regions leave out. It is nil until they need it.
-	likely *star.Dual
 	// rootCuts are the cuts that a tree starts with. The tree replaces them with those that were useful at its root.
 	rootCuts []*master.Cut
 }
@@ -91,50 +89,45 @@ func newSubproblem(m *star.Model, shared *resources, best star.Solution, bound f
 func (s *subproblem) child(part *star.Part, from *star.Dual, start star.Solution, tolerance float64) *subproblem {
 	c := newSubproblem(part.Model, s.shared, start, -inf)
 	c.gap.setGoal(func(float64) float64 { return tolerance })
-	c.dual, c.contrast, c.width, c.memory = from.Inherit(part, 1), s.contrast, s.width, s.memory/int64(s.workers)
+	c.dual, c.scale, c.width, c.memory = from.Inherit(part, 1), s.scale, s.width, s.memory/int64(s.workers)
 	return c
 }
 
-// fork returns a subproblem with the same gap and a dual of its own, in which an engine may ban what cannot improve.
-func (s *subproblem) fork() *subproblem {
+// fork returns a subproblem with the same gap and no log, in whose dual an engine may ban what cannot improve.
+func (s *subproblem) fork(dual *star.Dual) *subproblem {
 	other := *s
-	other.dual = s.dual.Clone()
-	if s.inactive != nil {
+	other.lpSearch, other.log, other.dual = nil, nil, dual
+	if s.inactive != nil && dual != s.dual {
 		other.inactive = star.NewShortlist(s.model)
 	}
 	return &other
 }
 
-// privateFork is a fork with a gap of its own and no log, for another goroutine to work on.
-func (s *subproblem) privateFork() *subproblem {
-	other := s.fork()
-	other.gap, other.log = new(s.gap.private()), nil
-	return other
-}
-
-// absorb takes in the incumbent of a private gap, and what it has pruned.
-func (s *subproblem) absorb(private *gap) {
-	s.gap.pruned = min(s.gap.pruned, private.pruned)
-	s.offer(private.best)
+// work returns what the subproblem and all that descend from it have done since its dual was made.
+func (s *subproblem) work() int64 {
+	if s.dual == nil {
+		return 0
+	}
+	return s.dual.Work.Load()
 }
 
 // begin starts a run of an engine, which is credited with all improvements until the returned function is called.
-func (s *subproblem) begin(name engine.Name) (end func(work int64)) {
+func (s *subproblem) begin(name engine.Name) (end func()) {
 	if s.log == nil {
-		return func(int64) {}
+		return func() {}
 	}
-	run, outer := s.log.Start(name), s.gap.engine
+	run, outer, before := s.log.Start(name), s.gap.engine, s.work()
 	s.gap.log, s.gap.engine = s.log, name
-	return func(work int64) {
-		run.Stop(work)
+	return func() {
+		run.Stop(s.work() - before)
 		s.gap.engine = outer
 	}
 }
 
 // findStep lets bounds be rounded up to the step of the costs, if they have one.
 func (s *subproblem) findStep() {
-	if !s.stepKnown {
-		s.stepKnown, s.gap.step = true, s.model.Step()
+	if !s.gap.stepKnown {
+		s.gap.stepKnown, s.gap.step = true, s.model.Step()
 	}
 }
 

@@ -60,6 +60,7 @@ func (s *solver) watch() {
 // nodes. Each measures it at the total energy with its own latest answer and with the others' as they stand now, so
 // that the order in which they run does not matter. If those change much, the next call opens a component again.
 func (s *solver) shareTolerance() {
+	const inside = 0.99 // It keeps the gap that is reached inside the one that is asked for.
 	standing := func(c *component) float64 {
 		if c.gap.best.Energy == inf {
 			return c.gap.lower
@@ -77,13 +78,13 @@ func (s *solver) shareTolerance() {
 	}
 	for _, c := range s.components {
 		others, share := total-standing(c), min(float64(c.model.Nodes())/float64(nodes), 1)
-		proof := proofMargin * mrf.Tolerance
-		if c.model.Nodes() <= tinyNodes {
-			proof *= tinyProofShare
+		proof := mrf.Tolerance
+		if c.model.Nodes() <= tinyNodes { // A closer proof costs it nothing.
+			proof /= 1000
 		}
 		c.gap.setGoal(func(energy float64) float64 {
 			size := s.Size(others + energy)
-			return share * max(proof*size, gapMargin*s.Gap*size-settled)
+			return share * max(inside*proof*size, inside*s.Gap*size-settled)
 		})
 	}
 }

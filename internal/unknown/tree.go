@@ -5,213 +5,186 @@ import (
 	"errors"
 	"slices"
 
-	"mrfopt/backend"
-	"mrfopt/formulation"
+	"mrfopt/internal/engine"
+	"mrfopt/internal/heap"
 	"mrfopt/internal/parallel"
-	"mrfopt/internal/unknown/master"
 	"mrfopt/internal/unknown/star"
 )
 
-// treeNode is a part of the search space: its parent's, less some labels, and perhaps with an edge decided.
+// tree is the branch and bound that the sweep search and the LP search share. They differ in how they expand a node.
+//
+// It takes the node of least bound, and plunges from there while the bound stays low. A long search runs in rounds, in
+// which several explorers solve a few nodes each. Their number grows with the tree and not with the cores, so the result
+// does not depend on those.
+type tree struct {
+	*subproblem
+	name      engine.Name
+	symmetry  star.Symmetry
+	queue     heap.Min[*treeNode]
+	explorers []*explorer
+	solved    int
+	// turn is the number of nodes that an explorer solves in a round. Longer turns wait less, but stray further from the best bound.
+	turn int
+	// explorerBytes and nodeBytes estimate the memory of an explorer and of an open node.
+	explorerBytes, nodeBytes int64
+	// addExplorer appends to explorers. afterRound, unless it is nil, lets them share what they have learnt.
+	addExplorer func(context.Context) error
+	afterRound  func()
+}
+
+// treeNode is a part of the search space.
 type treeNode struct {
-	parent *treeNode
-	banned []int32
-	edge   int32
-	state  star.EdgeState
-	// countRows has the limits that the path has set on the number of nodes with a label.
-	countRows []*master.Cut
-	// used has the labels that the path has given to a node, which are no longer interchangeable.
-	used  star.LabelSet
 	bound float64
 	depth int
-	// origin is the branching that made it, for pseudo-costs.
-	origin branching
+	// used has the labels that the path has given to a node, which are no longer interchangeable.
+	used star.LabelSet
+	// The sweep search states the part by the dual from which its ascent starts, and the LP search by a restriction.
+	dual *star.Snapshot
+	*restriction
 }
 
-// tree is branch, cut and price. Its nodes are solved in rounds by lanes, each with an LP of its own. The number of
-// lanes grows with the tree and not with the workers, so the result does not depend on those.
-type tree struct {
-	subproblem *subproblem
-	solver     backend.Backend
-	lanes      []*lane
-	open       nodeQueue
-	// rootCost has the labels that a better answer may use, and rootBounds the root's bound under each.
-	rootCost, rootBounds []float64
-	history              pseudoCosts
-	symmetry             star.Symmetry
-	// solved counts the nodes, and bans the labels that they have banned.
-	solved, bans int
-	// laneBytes estimates the memory of a lane.
-	laneBytes int64
+func (n *treeNode) Before(other *treeNode) bool {
+	return n.bound < other.bound || n.bound == other.bound && n.depth > other.depth
 }
 
-// lpBytes estimates the memory that an LP of the subproblem takes.
-func (s *subproblem) lpBytes() int64 {
-	return formulation.Memory(master.EstimateSize(s.model, s.firstColumns()))
-}
-
-// newTree opens the tree of an open subproblem. It returns nil if there is no backend, or too little memory.
-func (s *subproblem) newTree(ctx context.Context) (*tree, error) {
-	t := &tree{subproblem: s, solver: s.shared.lpSolver(), laneBytes: s.lpBytes()}
-	if t.solver == nil {
-		return nil, nil
-	}
-	if t.laneBytes > s.memory {
-		s.outOfMemory = true
-		return nil, nil
-	}
-	s.findStep()
-	first := s.fork()
-	bound := first.dual.Bound(ctx, 0, nil)
-	if isFinite(bound) {
-		first.banLabels(ctx, bound, nil)
-		first.banEdges(ctx, bound)
-		first.dual.Compact()
-	}
-	if err := t.addLane(ctx, first, first.promisingColumns(ctx), s.rootCuts); err != nil {
-		return nil, err
-	}
-	t.rootCost, t.history, t.symmetry = slices.Clone(first.dual.Cost), newPseudoCosts(len(s.model.Unary)), s.model.Symmetry()
-	t.open.Add(&treeNode{bound: s.gap.lower})
-	return t, nil
-}
-
-// promisingColumns returns the columns for a first LP: those that block ascent finds nearly tight, and the incumbent's.
-func (s *subproblem) promisingColumns(ctx context.Context) []star.Column {
-	var columns []star.Column
-	if isFinite(s.dual.Bound(ctx, 0, nil)) {
-		columns = s.dual.ActiveColumns(ctx, max(s.width, firstColumnFloor*s.contrast))
-	}
-	star.SortColumns(columns)
-	columns = columns[:min(len(columns), s.firstColumns())]
-	best := s.gap.best
-	for _, e := range best.Edges {
-		a, b := best.Labels[s.model.End(e, 0)], best.Labels[s.model.End(e, 1)]
-		columns = append(columns, star.Column{Edge: e, Labels: [2]uint16{uint16(a), uint16(b)}})
-	}
-	return columns
-}
-
-// addLane opens a lane on a fork of the subproblem.
-func (t *tree) addLane(ctx context.Context, fork *subproblem, columns []star.Column, cuts []*master.Cut) error {
-	lp, err := master.Open(ctx, t.solver, fork.dual, columns, cuts)
-	if err != nil {
-		return err
-	}
-	fork.gap, fork.log = new(gap), nil
-	t.lanes = append(t.lanes, &lane{subproblem: fork, tree: t, lp: lp})
-	return nil
-}
-
-// close frees the LPs.
-func (t *tree) close() error {
-	var failures []error
-	for _, l := range t.lanes {
-		t.subproblem.shared.noteProgram(l.lp.Size())
-		failures = append(failures, l.lp.Close())
-	}
-	return errors.Join(failures...)
+// explorer solves nodes on a fork of the subproblem. During a round it changes only its own state.
+type explorer struct {
+	*subproblem
+	// expand bounds a node and returns its children, the more promising first. It has none if it is settled.
+	expand func(context.Context, *treeNode) ([]*treeNode, error)
+	// stack has the nodes of its plunge, the next one last, and queue its other nodes for this round.
+	stack  []*treeNode
+	queue  heap.Min[*treeNode]
+	solved int
 }
 
 // solveNodes solves about count more nodes, and reports whether there is more to do.
 func (t *tree) solveNodes(ctx context.Context, count int) (more bool, err error) {
-	s, before := t.subproblem, t.solved
-	end := s.begin(treeEngine)
-	defer func() { end(int64(t.solved - before)) }()
-	for t.solved-before < count && t.unfinished(ctx) {
-		if t.bytes() > s.memory {
-			s.outOfMemory = true
-			return false, nil
+	defer t.begin(t.name)()
+	for before := t.solved; t.gap.open() && t.leastBound() < inf && !ended(ctx); {
+		if t.solved-before >= count {
+			return true, nil
+		}
+		if t.solved > 0 && t.bytes() > t.memory {
+			t.outOfMemory = true
+			break
 		}
 		if err := t.widen(ctx); err != nil {
 			return false, err
 		}
-		if err := t.solveRound(ctx, count-(t.solved-before)); err != nil {
+		if err := t.solveRound(ctx); err != nil {
 			return false, err
 		}
 	}
-	return t.unfinished(ctx), nil
-}
-
-func (t *tree) unfinished(ctx context.Context) bool {
-	return t.subproblem.gap.open() && t.leastBound() < inf && !ended(ctx)
+	return false, nil
 }
 
 func (t *tree) bytes() int64 {
-	return int64(len(t.lanes))*t.laneBytes + int64(t.solved)*treeNodeBytes + 4*int64(t.bans)
+	total := int64(len(t.queue)) * t.nodeBytes
+	for _, e := range t.explorers {
+		total += t.explorerBytes + int64(len(e.stack))*t.nodeBytes
+	}
+	return total
 }
 
-// widen adds a lane when the tree has grown enough to keep one more busy. It starts with the first lane's columns and cuts.
+// widen doubles the explorers when the tree has grown enough to repay their start.
 func (t *tree) widen(ctx context.Context) error {
-	lanes := len(t.lanes)
-	if t.solved < laneThreshold(lanes) || len(t.open) < lanes || t.bytes()+t.laneBytes > t.subproblem.memory/2 {
+	count, turns := len(t.explorers), 2
+	if count > 1 {
+		turns = turnsPerExplorer * count * count
+	}
+	if t.solved < turns*t.turn || len(t.queue) < count || t.bytes()+int64(count)*t.explorerBytes > t.memory/2 {
 		return nil
 	}
-	first := t.lanes[0]
-	first.enter(nil)
-	return t.addLane(ctx, first.fork(), first.lp.Columns(), first.lp.Cuts(cutPatience))
-}
-
-// solveRound deals the open nodes of least bound to the lanes, lets each solve a few, and merges what they found.
-func (t *tree) solveRound(ctx context.Context, limit int) error {
-	s, lanes := t.subproblem, len(t.lanes)
-	turn := 1
-	if lanes > 1 {
-		turn = min(laneTurn, (limit+lanes-1)/lanes)
-	}
-	least, energyBefore := t.leastBound(), s.gap.best.Energy
-	for k := 0; k < turn*lanes && len(t.open) > 0; k++ {
-		t.lanes[k%lanes].open.Add(t.open.Take())
-	}
-	for _, l := range t.lanes {
-		*l.gap = s.gap.private()
-	}
-	if lanes == 1 { // Nothing runs beside it, so its improvements can be reported at once.
-		*t.lanes[0].gap = *s.gap
-	}
-	failures := make([]error, lanes)
-	parallel.For(s.workers, lanes, func(_, k int) { failures[k] = t.lanes[k].solveTurn(ctx, turn, least) })
-	if lanes == 1 {
-		*s.gap = *t.lanes[0].gap
-	}
-	for _, l := range t.lanes {
-		t.merge(l, energyBefore)
-	}
-	for len(t.open) > 0 && s.gap.prune(leastBound(t.open)) {
-		t.open.Take()
-	}
-	for slot, bound := range t.rootBounds {
-		if t.rootCost[slot] < inf && s.gap.prune(bound) {
-			t.rootCost[slot] = inf
+	for range count {
+		if err := t.addExplorer(ctx); err != nil {
+			return err
 		}
 	}
-	s.gap.raise(t.leastBound())
-	return errors.Join(failures...)
+	return nil
 }
 
-func (t *tree) merge(l *lane, energyBefore float64) {
-	s := t.subproblem
-	s.gap.pruned = min(s.gap.pruned, l.gap.pruned)
-	if l.gap.best.Energy < s.gap.best.Energy || len(t.lanes) > 1 && l.gap.best.Energy < energyBefore {
-		s.offer(l.gap.best)
+// solveRound deals the open nodes of least bound to the explorers, lets each solve a few, and merges what they found.
+func (t *tree) solveRound(ctx context.Context) error {
+	count, least := len(t.explorers), t.leastBound()
+	// Depth first, the open nodes do not multiply.
+	depthFirst := t.bytes() > t.memory/2 || len(t.queue) > mostOpenNodes
+	turn := 1
+	t.explorers[0].gap = t.gap // If nothing runs beside it, its improvements are reported at once.
+	if count > 1 {
+		turn = t.turn
+		for _, e := range t.explorers {
+			e.gap = new(t.gap.private())
+		}
 	}
-	for _, node := range l.open {
-		t.open.Add(node)
+	for k := 0; k < turn*count && len(t.queue) > 0; k++ {
+		t.explorers[k%count].queue.Add(t.queue.Take())
 	}
-	for _, seen := range l.observations {
-		t.history.observe(seen)
+	failures, energyBefore := make([]error, count), t.gap.best.Energy
+	parallel.For(t.workers, count, func(_, k int) { failures[k] = t.explorers[k].solveTurn(ctx, turn, least, depthFirst) })
+	for _, e := range t.explorers {
+		t.gap.pruned = min(t.gap.pruned, e.gap.pruned)
+		if count > 1 && e.gap.best.Energy < energyBefore {
+			t.offer(e.gap.best)
+		}
+		for _, node := range e.queue {
+			t.queue.Add(node)
+		}
+		t.solved += e.solved
+		e.queue, e.solved = e.queue[:0], 0
 	}
-	t.solved, t.bans = t.solved+l.solved, t.bans+l.bans
-	l.open, l.observations, l.solved, l.bans = l.open[:0], l.observations[:0], 0, 0
+	if t.afterRound != nil {
+		t.afterRound()
+	}
+	t.gap.raise(t.leastBound())
+	return errors.Join(failures...)
 }
 
 // leastBound returns the least bound of an unsolved node, or +Inf.
 func (t *tree) leastBound() float64 {
-	least := leastBound(t.open)
-	for _, l := range t.lanes {
-		if l.next != nil {
-			least = min(least, l.next.bound)
+	least := inf
+	if len(t.queue) > 0 {
+		least = t.queue[0].bound
+	}
+	for _, e := range t.explorers {
+		for _, node := range e.stack {
+			least = min(least, node.bound)
 		}
 	}
 	return least
+}
+
+// solveTurn solves up to count nodes. It plunges into a child, while its state is warm, if that child's bound is not far
+// above least, which is the tree's.
+func (e *explorer) solveTurn(ctx context.Context, count int, least float64, depthFirst bool) error {
+	for e.solved < count && len(e.stack)+len(e.queue) > 0 {
+		if len(e.stack) == 0 {
+			e.stack = append(e.stack, e.queue.Take())
+		}
+		last := len(e.stack) - 1
+		if e.gap.prune(e.stack[last].bound) {
+			e.stack = e.stack[:last]
+			continue
+		}
+		e.solved++
+		children, err := e.expand(ctx, e.stack[last])
+		if err != nil || ended(ctx) {
+			return err
+		}
+		plunges := len(children) > 0 && children[0].bound-least <= plungeShare*(e.gap.cutoff()-least)
+		slices.Reverse(children)
+		e.stack = append(e.stack[:last], children...)
+		if depthFirst || e.gap.best.Energy == inf {
+			continue
+		}
+		waiting := len(e.stack)
+		if plunges || len(children) > 0 && children[0].depth == 1 {
+			waiting--
+		}
+		for _, node := range e.stack[:waiting] {
+			e.queue.Add(node)
+		}
+		e.stack = slices.Delete(e.stack, 0, waiting)
+	}
+	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"mrfopt/mrf/generate"
 )
 
-// requireSameOnAnyWorkers solves p with 1 worker and with 4, and requires that the engine does at least the given work.
-func requireSameOnAnyWorkers(t *testing.T, p *mrf.Problem, settings Options, name engine.Name, leastWork int) {
+// requireSameOnAnyWorkers solves p with 1 worker and with 4, and requires that the engine runs at least so often.
+func requireSameOnAnyWorkers(t *testing.T, p *mrf.Problem, settings Options, name engine.Name, leastRuns int) {
 	t.Helper()
 	var outcomes [2]Outcome
 	var log strings.Builder
@@ -29,11 +29,11 @@ func requireSameOnAnyWorkers(t *testing.T, p *mrf.Problem, settings Options, nam
 	if !reflect.DeepEqual(outcomes[0], outcomes[1]) {
 		t.Errorf("%s: the bound is %v with 1 worker and %v with 4", p.ID, outcomes[0].Bound, outcomes[1].Bound)
 	}
-	work := 0
-	if row := regexp.MustCompile(`(?m)^` + string(name) + ` +\S+ +\S+ +(\d+)`).FindStringSubmatch(log.String()); row != nil {
-		work, _ = strconv.Atoi(row[1])
+	runs := 0
+	if row := regexp.MustCompile(`(?m)^` + string(name) + ` +(\d+)`).FindStringSubmatch(log.String()); row != nil {
+		runs, _ = strconv.Atoi(row[1])
 	}
-	if work < leastWork {
+	if runs < leastRuns {
 		t.Errorf("%s: too easy to test %s:\n%s", p.ID, name, &log)
 	}
 }
@@ -49,27 +49,27 @@ func TestWorkersDoNotChangeTheAscent(t *testing.T) {
 
 func TestWorkersDoNotChangeTheCore(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Cells, Nodes: 1500, Seed: 1})
-	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), coreEngine, 100)
+	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), coreEngine, 2)
 }
 
 func TestWorkersDoNotChangeTheTree(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 112, Labels: 5, MaxDegree: 2, Seed: 9})
-	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), treeEngine, secondLaneNodes+2)
+	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), lpSearchEngine, 2*lpTurn+1)
 }
 
 func TestWorkersDoNotChangeTheSearch(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 36, Labels: 5, MaxDegree: 3, Seed: 1})
 	settings := options(p)
 	settings.Prove = true
-	requireSameOnAnyWorkers(t, p, settings, searchEngine, 2*secondSearchLaneNodes)
+	requireSameOnAnyWorkers(t, p, settings, sweepSearchEngine, 2*sweepTurn+2)
 }
 
 func TestWorkersDoNotChangeMutations(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 120, Labels: 5, MaxDegree: 3, Pairs: 1200, Seed: 1})
-	requireSameOnAnyWorkers(t, p, options(p), mutationEngine, wideGapPatience*mutationBatch+1) // So some batch has gained.
+	requireSameOnAnyWorkers(t, p, options(p), mutationEngine, patience+1) // So some batch has gained.
 }
 
 func TestWorkersDoNotChangeTheTurns(t *testing.T) {
 	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 50, Labels: 5, MaxDegree: 3, Seed: 2})
-	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), treeEngine, 2)
+	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), lpSearchEngine, 2)
 }

@@ -28,11 +28,15 @@ const none = -1
 const (
 	// A tree first gets firstNodeLimit nodes, and nodeLimitGrowth times more with each try.
 	firstNodeLimit, nodeLimitGrowth = 64, 8
-	// The trees together get searchEffort times the work of the matching. Beyond that, an LP is the faster.
-	searchEffort = 200
 	// Values are ties if they differ by less than tieShare of a node's mean cost.
 	tieShare = 1e-11
 )
+
+// Effort limits the work of the trees, as a multiple of that of the matching.
+type Effort int64
+
+// The efforts. Beyond Thorough, an LP is the faster.
+const Relaxed, Brief, Thorough Effort = 0, 3, 200
 
 // Outcome is what the matching and its trees have found.
 type Outcome struct {
@@ -75,7 +79,7 @@ func Bytes(p *mrf.Problem) int64 {
 }
 
 // Solve returns nil if a valid problem has no component whose ports split into two sides, or if ctx ends at once.
-func Solve(ctx context.Context, p *mrf.Problem) *Outcome {
+func Solve(ctx context.Context, p *mrf.Problem, effort Effort) *Outcome {
 	meter := work.NewMeter(ctx)
 	m := newModel(p, &meter)
 	if m == nil {
@@ -88,10 +92,10 @@ func Solve(ctx context.Context, p *mrf.Problem) *Outcome {
 	s.root, s.open = m.graph.Certify(), spread(p, m.inexact)
 	s.tolerance = tieShare * s.root.Magnitude / float64(len(p.Unary))
 	pending := s.findViolations()
-	if s.root.Slack == inf || meter.Stopped {
+	if s.root.Slack == inf || meter.Stopped || effort == Relaxed {
 		s.open = slices.Repeat([]bool{true}, len(p.Unary))
 	} else if len(pending) > 0 {
-		s.markOpen(s.growTrees(pending))
+		s.markOpen(s.growTrees(pending, int64(effort)*meter.Spent))
 	}
 	return s.outcome()
 }
@@ -110,8 +114,7 @@ func (s *solver) findViolations() (violations []int32) {
 }
 
 // growTrees searches each violation, and returns those whose trees are too large.
-func (s *solver) growTrees(violations []int32) (left []int32) {
-	budget := searchEffort * s.meter.Spent
+func (s *solver) growTrees(violations []int32, budget int64) (left []int32) {
 	s.plant()
 	if !slices.ContainsFunc(violations, func(i int32) bool { return !s.growTree(i, firstNodeLimit) }) {
 		return nil

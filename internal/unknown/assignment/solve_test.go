@@ -28,7 +28,7 @@ func TestEveryTinyProblemIsProvedAtItsOptimum(t *testing.T) {
 	infeasible, branched := 0, 0
 	for seed := range uint64(4000) {
 		p := mrftest.Tracking(seed, 2+int(seed/3%3)+int(seed%16/15))
-		o := Solve(t.Context(), p)
+		o := Solve(t.Context(), p, Thorough)
 		if len(p.Pairs) == 0 {
 			continue
 		}
@@ -50,7 +50,7 @@ func TestEveryTinyProblemIsProvedAtItsOptimum(t *testing.T) {
 func TestMarginsEqualEnumeration(t *testing.T) {
 	for seed := range uint64(1000) {
 		p := mrftest.Tracking(seed, 3+int(seed/3%2))
-		o := Solve(t.Context(), p)
+		o := Solve(t.Context(), p, Thorough)
 		if o == nil || o.Bound == inf {
 			continue
 		}
@@ -77,7 +77,7 @@ func TestMarginsAmongOtherTreesEqualSolves(t *testing.T) {
 	compared := 0
 	for seed := range uint64(60) {
 		p := mrftest.Tracking(seed, 40)
-		o := Solve(t.Context(), p)
+		o := Solve(t.Context(), p, Thorough)
 		if o.Bound == inf || o.Open != nil || len(o.solver.trees) < 2 {
 			continue
 		}
@@ -91,7 +91,7 @@ func TestMarginsAmongOtherTreesEqualSolves(t *testing.T) {
 			if slices.Contains(o.Solution.Pairs, e) {
 				imposed.Pairs = slices.Delete(imposed.Pairs, e, e+1)
 			}
-			other, table := Solve(t.Context(), &imposed), o.Margins(o.Solution, []int{e}, true)
+			other, table := Solve(t.Context(), &imposed, Thorough), o.Margins(o.Solution, []int{e}, true)
 			if got := o.Bound + table.Lower[table.Labels()]; other.Open == nil && !near(got, other.Bound) {
 				t.Fatalf("%s: pair %d has the min-marginal %v, not %v", p.ID, e, other.Bound, got)
 			}
@@ -116,7 +116,7 @@ func TestOnlyComponentsThatFitAreProved(t *testing.T) {
 		p.Unary, p.MaxDegree = append(p.Unary, p.Unary[:3]...), []int{1}
 		agree := mrf.NewTable("", labels, labels, func(a, b int) float64 { return -float64(a * b) }).Times(1)
 		p.Pairs = append(p.Pairs, mrf.Pair{I: 4, J: 5, Cost: agree}, mrf.Pair{I: 5, J: 6, Cost: agree}, mrf.Pair{I: 4, J: 6, Cost: agree, Fixed: seed%2 == 0})
-		o := Solve(t.Context(), p)
+		o := Solve(t.Context(), p, Thorough)
 		if o.Bound < inf && (o.Bound != -inf || !slices.Equal(o.Open, []bool{false, false, false, false, true, true, true})) {
 			t.Fatalf("%s: the bound is %v, and the open nodes are %v", p.ID, o.Bound, o.Open)
 		}
@@ -125,9 +125,9 @@ func TestOnlyComponentsThatFitAreProved(t *testing.T) {
 
 func TestAStoppedSolveKeepsAValidBound(t *testing.T) {
 	p := mrftest.Tracking(2, 20_000)
-	whole, stopped := Solve(t.Context(), p), 0
+	whole, stopped := Solve(t.Context(), p, Thorough), 0
 	for looks := range 60 {
-		o := Solve(&mrftest.Countdown{Context: t.Context(), Left: looks}, p)
+		o := Solve(&mrftest.Countdown{Context: t.Context(), Left: looks}, p, Thorough)
 		if o == nil {
 			continue
 		}

@@ -39,8 +39,6 @@ func Fractional(value float64) bool { return value > Integral && value < 1-Integ
 type LP struct {
 	// X is the optimal point of the last Solve, or nil if it gave none. It starts with a μ for each slot.
 	X []float64
-	// Solves counts the calls of the backend.
-	Solves int64
 
 	dual    *star.Dual
 	session backend.Session
@@ -169,6 +167,17 @@ func (lp *LP) EdgeValues() (edges []int32, values []float64) {
 		values[position[e]] += value
 	}
 	return edges, values
+}
+
+// The work of a solve for each entry of the program, and that of a pivot, in the unit of star.Dual.Work.
+const entryWork, pivotWork = 40, 5000
+
+// EstimateWork returns about the work of a model's first LP. Its pivots grow with the square of the degrees.
+func EstimateWork(m *star.Model) (work int64) {
+	for _, port := range m.Ports {
+		work += pivotWork * int64(m.Labels(port.Node)) * int64(port.Limit) * int64(port.Limit)
+	}
+	return work
 }
 
 // EstimateSize returns about the size to which the program of a model grows, if it starts with that many λ.

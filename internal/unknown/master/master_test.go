@@ -76,8 +76,8 @@ func TestAnotherProgramTakesOverColumnsAndCuts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if bound := solved(t, other); math.Abs(bound+1) > 1e-9 || other.Solves != 1 || other.Close() != nil {
-		t.Errorf("%d solves give the bound %v", other.Solves, bound)
+	if bound := solved(t, other); math.Abs(bound+1) > 1e-9 || len(other.Columns()) != len(lp.Columns()) || other.Close() != nil {
+		t.Errorf("%d columns give the bound %v", len(other.Columns()), bound)
 	}
 }
 

@@ -45,8 +45,8 @@ func (lp *LP) Solve(ctx context.Context, cutoff, slack float64) (Bounds, error) 
 		limits.Cutoff = new(cutoff/float64(lp.unit) - rewards + cutoffMargin)
 	}
 	for {
-		lp.Solves++
 		solution, err := lp.session.Solve(ctx, limits)
+		lp.dual.Work.Add(entryWork*int64(lp.rows+len(lp.upper)+lp.nonzeros) + pivotWork*int64(solution.Pivots))
 		if err != nil {
 			return bounds, err
 		}
@@ -61,7 +61,7 @@ func (lp *LP) Solve(ctx context.Context, cutoff, slack float64) (Bounds, error) 
 		lp.readDuals(solution.Duals)
 		bounds.Last = lp.dual.Bound(ctx, 0, lp.offerIfViolated)
 		bounds.Best = max(bounds.Best, bounds.Last)
-		wanted := lp.shortlist.Take(4 * len(lp.dual.Ports))
+		wanted := lp.shortlist.Take()
 		if bounds.Best >= cutoff || ctx.Err() != nil {
 			return bounds, nil //nolint:nilerr // The end of the context is no error.
 		}

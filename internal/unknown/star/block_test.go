@@ -15,7 +15,7 @@ import (
 func swept(t *testing.T, m *Model, vectors bool) []float64 {
 	defer func(before bool) { vectorised = before }(vectorised)
 	vectorised = vectors
-	d, width := NewDual(m, 1), m.Contrast()
+	d, width := NewDual(m, 1), m.Scale()
 	d.ActivateAll(0)
 	for stage := 0; stage < 3 && d.Bound(t.Context(), 0, nil) < inf; stage++ {
 		d.Focus(t.Context(), 2*width)

@@ -77,7 +77,7 @@ func (d *Dual) Bound(ctx context.Context, threshold float64, found func(Column))
 		}
 		bound += least
 	}
-	d.Work += int64(len(d.G) + len(d.Phi) + len(d.Edges) + d.portSlots)
+	d.Work.Add(int64(len(d.G) + len(d.Phi) + len(d.Edges) + d.portSlots))
 	if bound == inf {
 		return bound
 	}

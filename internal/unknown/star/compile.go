@@ -268,7 +268,7 @@ func (c *Compiled) Answer(s Solution) mrf.Solution {
 }
 
 // Adopt returns an answer to the problem in the model's terms, and no worse. A label that has been removed as dominated
-// gives way to the node's cheapest. The edges that are not worth choosing go, since bounds and the cost step do not allow for them.
+// gives way, with its edges. The edges that are not worth choosing go too, since bounds and the cost step do not allow for them.
 func (c *Compiled) Adopt(s mrf.Solution) Solution {
 	var edges []int32
 	for _, pair := range s.Pairs {
@@ -277,14 +277,10 @@ func (c *Compiled) Adopt(s mrf.Solution) Solution {
 		}
 	}
 	labels := c.adoptLabels(s.Labels, c.degrees(edges))
-	for i, a := range labels {
-		if costs := c.OfNode(c.Unary, int32(i)); costs[a] == inf {
-			labels[i], _ = Lead(costs)
-		}
-	}
+	replaced := c.replaceDominated(labels)
 	edges = slices.DeleteFunc(edges, func(e int32) bool {
-		ports := c.Edges[e].Port
-		return c.edgeCost(e, labels) >= c.Ports[ports[0]].Saving+c.Ports[ports[1]].Saving
+		from, to := &c.Ports[c.Edges[e].Port[0]], &c.Ports[c.Edges[e].Port[1]]
+		return replaced[from.Node] || replaced[to.Node] || c.edgeCost(e, labels) >= from.Saving+to.Saving
 	})
 	return c.Evaluate(labels, edges)
 }

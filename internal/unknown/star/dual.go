@@ -3,6 +3,7 @@ package star
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
@@ -45,8 +46,9 @@ type Dual struct {
 	Cuts Cuts
 	// Belief ranks each node's labels after a sweep, the lowest first.
 	Belief []float64
-	// Work counts the columns, labels and ends that sweeps and bounds have handled.
-	Work int64
+	// Work counts the columns, labels and ends that sweeps and bounds have handled, each of which takes a few nanoseconds.
+	// Clones and heirs count into the same.
+	Work *atomic.Int64
 
 	// place has the start of each edge in G, or none if it is not active.
 	place []int
@@ -97,7 +99,7 @@ func NewDual(m *Model, workers int) *Dual {
 	d := &Dual{
 		Model: m, Cost: costs[:slots], Belief: costs[slots:], State: make([]EdgeState, len(m.Edges)),
 		place: slices.Repeat([]int{none}, len(m.Edges)), graph: m.graph(), activeEnd: ends[:ports], liveEnd: ends[ports:],
-		last: newEvaluation(m),
+		last: newEvaluation(m), Work: new(atomic.Int64),
 	}
 	d.workspace, _ = workspaces.Get().(*workspace)
 	d.scratch = buffer.Resized(d.scratch, workers)
@@ -124,7 +126,7 @@ func (d *Dual) addTerms() {
 // Clone returns an independent copy, without cuts. It needs a Bound and a Focus of its own.
 func (d *Dual) Clone() *Dual {
 	c := NewDual(d.Model, len(d.scratch))
-	c.G = slices.Clone(d.G)
+	c.Work, c.G = d.Work, slices.Clone(d.G)
 	copy(c.Cost, d.Cost)
 	copy(c.Phi, d.Phi)
 	copy(c.Belief, d.Belief)
@@ -310,6 +312,7 @@ func (d *Dual) Reset() {
 // Inherit returns a dual for a part of d's model, with every edge active and with d's multipliers.
 func (d *Dual) Inherit(part *Part, workers int) *Dual {
 	c := NewDual(part.Model, workers)
+	c.Work = d.Work
 	c.ActivateAll(-inf)
 	for k, e := range part.EdgeOf {
 		if d.IsActive(e) {

@@ -31,7 +31,7 @@ func tiny(seed uint64) *mrf.Problem {
 
 // randomDual returns a dual with random multipliers on a random set of active edges, after a few sweeps.
 func randomDual(t *testing.T, m *Model, random *rand.Rand) *Dual {
-	d, contrast := NewDual(m, 1), m.Contrast()
+	d, contrast := NewDual(m, 1), m.Scale()
 	for e := range m.Edges {
 		if random.IntN(3) > 0 {
 			d.Activate(int32(e))

@@ -138,7 +138,7 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 		d.addFocusColumns(&f.edges[k])
 	}
 	f.colours = d.colour()
-	d.Work += int64(len(d.Edges) + 4*len(f.columns))
+	d.Work.Add(int64(len(d.Edges) + 4*len(f.columns)))
 }
 
 // Unfocus writes the multipliers of the focus back. It comes after the sweeps, and before the next Bound.

@@ -14,7 +14,7 @@ func TestTheFocusOfLargeTablesStaysLinearInTheLabels(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := compiled(t, p)
-	d, width := NewDual(m.Model, 1), m.Contrast()/4
+	d, width := NewDual(m.Model, 1), m.Scale()/4
 	d.ActivateAll(0)
 	first := d.Bound(t.Context(), 0, nil)
 	bound := first

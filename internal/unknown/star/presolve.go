@@ -1,99 +1,100 @@
 package star
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
-// RemoveDominatedLabels removes each label whose edges cannot repay its excess over the node's cheapest label.
-// That changes neither the optimum nor the star LP. It leaves alone the nodes whose label or edges may matter to a
-// term or to a degree cost.
+// RemoveDominatedLabels removes each label whose edges cannot repay its excess over the node's best label with no edge.
+// An edge repays at most its reward and what it saves at its other end. That changes neither the optimum nor the star LP.
+// It leaves alone a node whose best label may raise the cost of a term.
 //
 // It returns for each node its share of a lower bound that leaves out the terms: every edge's reward is split evenly
 // between its ends. It fails if ctx ends.
 func (m *Model) RemoveDominatedLabels(ctx context.Context) (shares []float64, err error) {
-	rewards, err := m.bestRewards(ctx)
-	if err != nil {
-		return nil, err
+	rewards := m.bestGains(ctx, false)
+	gains := rewards
+	if m.HasDegreeCosts() {
+		gains = m.bestGains(ctx, true)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	edgeless := m.EdgelessCosts()
+	fallback, entangled := m.Cheapest(edgeless), make([]bool, m.Nodes())
+	for t := range m.Terms {
+		for k, i := range m.Terms[t].Scope {
+			entangled[i] = entangled[i] || m.Terms[t].Rivals == nil || m.Terms[t].IsRival(k, fallback[i])
+		}
 	}
 	shares = make([]float64, m.Nodes())
-	entangled := m.entangledNodes()
 	for i := range int32(m.Nodes()) {
-		costs := m.OfNode(m.Unary, i)
-		cheapest := slices.Index(costs, 0)
+		costs, alone := m.OfNode(m.Unary, i), m.OfNode(edgeless, i)[fallback[i]]
 		shares[i] = inf
 		for a := range costs {
-			reward, degreeCost := 0.0, 0.0
-			for q := m.FirstPort[i]; q < m.FirstPort[i+1]; q++ {
-				reward += rewards[m.Ports[q].Slot+a]
-				if !m.Ports[q].Plain() {
-					degreeCost += slices.Min(m.Row(q, a))
-				}
-			}
-			if costs[a] >= reward && a != cheapest && !entangled[i] {
+			if a != fallback[i] && !entangled[i] && costs[a]+m.leastPortCosts(i, a, gains, 1) >= alone {
 				costs[a] = inf
 			}
-			shares[i] = min(shares[i], costs[a]+degreeCost-reward/2)
+			shares[i] = min(shares[i], costs[a]+m.leastPortCosts(i, a, rewards, 0.5))
 		}
 	}
 	return shares, nil
 }
 
-// entangledNodes marks the nodes that are in a term, or have degree costs, or have an edge to a port that has.
-func (m *Model) entangledNodes() []bool {
-	entangled := make([]bool, m.Nodes())
-	for t := range m.Terms {
-		for _, i := range m.Terms[t].Scope {
-			entangled[i] = true
+// replaceDominated gives each node whose label has been removed its best label with no edge, and marks it.
+func (m *Model) replaceDominated(labels []int) (replaced []bool) {
+	replaced = make([]bool, len(labels))
+	for i, fallback := range m.Cheapest(m.EdgelessCosts()) {
+		if m.OfNode(m.Unary, int32(i))[labels[i]] == inf {
+			labels[i], replaced[i] = fallback, true
 		}
 	}
-	if !m.HasDegreeCosts() {
-		return entangled
-	}
-	for q := range m.Ports {
-		entangled[m.Ports[q].Node] = entangled[m.Ports[q].Node] || !m.Ports[q].Plain()
-	}
-	for _, edge := range m.Edges {
-		from, to := &m.Ports[edge.Port[0]], &m.Ports[edge.Port[1]]
-		if !from.Plain() || !to.Plain() {
-			entangled[from.Node], entangled[to.Node] = true, true
-		}
-	}
-	return entangled
+	return replaced
 }
 
-// bestRewards returns for each label of each port at least the most by which its edges' costs can be negative in all.
-func (m *Model) bestRewards(ctx context.Context) ([]float64, error) {
-	size := m.portSlots
-	all := make([]float64, 3*size)
-	best, second, total := all[:size], all[size:2*size], all[2*size:]
-	counted := make([]int32, size) // the last edge that was counted, plus one
-	for e := range m.Edges {
-		if m.stoppedAtEdge(ctx, int32(e)) {
-			return nil, ctx.Err()
-		}
-		edge := &m.Edges[e]
-		from, to := &m.Ports[edge.Port[0]], &m.Ports[edge.Port[1]]
-		for _, entry := range edge.table.leaders {
-			a, b, reward := int(entry.Label[0]), int(entry.Label[1]), -edge.Weight*entry.Value
-			if reward <= 0 {
-				break
+// gain has the largest two and the sum of what the edges of a port can gain under one label.
+type gain struct {
+	best, second, total float64
+	// counted is the last edge that was counted, plus one.
+	counted int32
+}
+
+// leastPortCosts returns at most the least degree costs of node i under label a, less a share of what the edges gain.
+func (m *Model) leastPortCosts(i int32, a int, gains []gain, share float64) (total float64) {
+	for q := m.FirstPort[i]; q < m.FirstPort[i+1]; q++ {
+		g, row := gains[m.Ports[q].Slot+a], m.Row(q, a)
+		least, gained := row[0], g.best
+		for _, cost := range row[1:] {
+			if cost < inf {
+				least = min(least, cost-share*min(gained, g.total))
 			}
-			for _, slot := range [2]int{from.Slot + a, to.Slot + b} {
-				if counted[slot] != int32(e+1) {
-					counted[slot] = int32(e + 1)
-					best[slot], second[slot] = max(best[slot], reward), max(second[slot], min(best[slot], reward))
-					total[slot] += reward
+			gained += g.second
+		}
+		total += least
+	}
+	return total
+}
+
+// bestGains returns the gain for each label of each port. An edge gains its reward, and with savings also what it may
+// save at its other end.
+func (m *Model) bestGains(ctx context.Context, savings bool) []gain {
+	gains := make([]gain, m.portSlots)
+	for e := int32(0); int(e) < len(m.Edges) && !m.stoppedAtEdge(ctx, e); e++ {
+		edge := &m.Edges[e]
+		for side, q := range edge.Port {
+			saving := 0.0
+			if savings {
+				saving = m.Ports[edge.Port[1-side]].Saving
+			}
+			for _, entry := range edge.table.leaders {
+				g, value := &gains[m.Ports[q].Slot+int(entry.Label[side])], saving-edge.Weight*entry.Value
+				if value <= 0 {
+					break
+				}
+				if g.counted != e+1 {
+					*g = gain{max(g.best, value), max(g.second, min(g.best, value)), g.total + value, e + 1}
 				}
 			}
 		}
 	}
-	for _, port := range m.Ports {
-		for slot := port.Slot; slot < port.Slot+m.Labels(port.Node); slot++ {
-			best[slot] = min(best[slot]+float64(port.Limit-1)*second[slot], total[slot])
-		}
-	}
-	return best, nil
+	return gains
 }
 
 // LeastTermCosts returns the sum of the terms' least costs.

@@ -165,7 +165,6 @@ func (d *Dual) LabelExcess(i int32) []float64 {
 			_, value := bestDegree(d.Row(q, a), ranked.largest(a))
 			excess[a] += value
 		}
-		d.Work += int64(len(live) * labels)
 	}
 	for a := range excess {
 		excess[a] -= d.last.own[i]

@@ -1,6 +1,7 @@
 package star
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -125,16 +126,20 @@ func (m *Model) Unit() scale.Unit {
 	return scale.Of(costs)
 }
 
-// Contrast returns the typical size of the costs that couple nodes, which is where annealing starts. It is the mean of
-// what an edge can gain or a term can cost.
-func (m *Model) Contrast() float64 {
+// Scale returns the typical size of the costs that couple nodes, which is where annealing starts. It is the mean of what an
+// edge can gain or a term can cost. Where births and deaths make that huge, the other costs still decide the answer.
+func (m *Model) Scale() float64 {
 	var room [2 * (sampled + 1)]float64
 	sizes := room[:0]
 	for e := 0; e < len(m.Edges); e += len(m.Edges)/sampled + 1 {
 		edge := &m.Edges[e]
 		sizes = append(sizes, math.Abs(m.typicalSaving(edge.Port[0])+m.typicalSaving(edge.Port[1])-edge.leastCost()))
 	}
-	if mean := cappedMean(m.appendTermRanges(sizes)); mean > 0 {
+	mean := cappedMean(m.appendTermRanges(sizes))
+	if m.HasDegreeCosts() {
+		mean = min(mean, cmp.Or(m.spread(), mean))
+	}
+	if mean > 0 {
 		return mean
 	}
 	return float64(m.Unit())
@@ -149,10 +154,9 @@ func (m *Model) appendTermRanges(sizes []float64) []float64 {
 	return sizes
 }
 
-// Detail returns the typical size of the differences that remain once the ports have their best degrees: the sum of
-// the mean range of a node's costs, that of a term's, and the mean size of an edge's least cost. Dear births and deaths put it
-// far below Contrast.
-func (m *Model) Detail() float64 {
+// spread returns the typical size of the differences that remain once the ports have their best degrees: the sum of
+// the mean range of a node's costs, that of a term's, and the mean size of an edge's least cost.
+func (m *Model) spread() float64 {
 	var spreads, costs []float64
 	for i := 0; i < m.Nodes(); i += m.Nodes()/sampled + 1 {
 		best := slices.Clone(m.OfNode(m.Unary, int32(i)))

@@ -2,6 +2,9 @@ package star
 
 import "slices"
 
+// columnsPerPort limits what a shortlist gives at once, if there are many labels.
+const columnsPerPort = 6
+
 // Shortlist keeps, of the columns offered to it, the best one for each label of each port.
 type Shortlist struct {
 	model *Model
@@ -24,8 +27,8 @@ func (s *Shortlist) Offer(c Column) {
 	}
 }
 
-// Take empties the list and returns up to limit distinct columns, the best first.
-func (s *Shortlist) Take(limit int) []Column {
+// Take empties the list and returns its distinct columns, the best first.
+func (s *Shortlist) Take() []Column {
 	var columns []Column
 	for slot, c := range s.best {
 		if c.Reduced < inf {
@@ -35,5 +38,5 @@ func (s *Shortlist) Take(limit int) []Column {
 	}
 	SortColumns(columns)
 	columns = slices.Compact(columns)
-	return columns[:min(limit, len(columns))]
+	return columns[:min(columnsPerPort*len(s.model.Ports), len(columns))]
 }

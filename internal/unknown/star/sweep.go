@@ -58,7 +58,7 @@ type visitor func(d *Dual, work *scratch, node *focusNode, step Step)
 // eachNode calls visit on every node in focus until ctx ends. Nodes of one colour are visited at once, so the outcome
 // does not depend on the number of workers.
 func (d *Dual) eachNode(ctx context.Context, step Step, visit visitor) {
-	d.Work += int64(d.SweepWork())
+	d.Work.Add(int64(d.SweepWork()))
 	d.resetPottsSweeps()
 	if d.focus.colours == nil {
 		d.visitRun(ctx, &d.scratch[0], nodeRun{0, int32(len(d.focus.nodes))}, step, visit)

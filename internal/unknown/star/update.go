@@ -73,11 +73,13 @@ func (d *Dual) updateTerms(work *scratch, node *focusNode, step Step, beliefs []
 			d.banInFocus(node, l)
 		}
 	}
+	// The star takes the sum of all terms' steps, so with many terms a full over-relaxation would diverge.
+	stride := 1 + (step.Stride-1)/float64(len(members))
 	for k, at := range members {
 		phi := d.phi(at)
 		for l, a := range labels {
 			if beliefs[l] < nearlyImpossible {
-				phi[a] += step.Stride * (beliefs[l] - messages[k*size+int(a)] - phi[a])
+				phi[a] += stride * (beliefs[l] - messages[k*size+int(a)] - phi[a])
 			}
 		}
 	}

@@ -45,15 +45,12 @@ func (c *core) grow(ctx context.Context, conflicts [][2]int32, round int) bool {
 		g.join(pair[0], pair[1])
 		g.spread(pair, budgets[k])
 	}
-	wide := round == 0 && g.joined*wideCoreShare > nodes // The core would soon be everything.
-	if wide && nodes >= leastTiledNodes {
-		c.tileNodes = min(c.tileNodes, nodes/leastTiles)
-	}
+	wide := round == 0 && 3*g.joined > nodes // The core would soon be everything.
 	if round == 0 {
 		c.cluster = make([]int32, nodes)
 		for i := range c.cluster {
 			c.cluster[i] = int32(g.groupOf(int32(i)))
-			if int(g.size[c.cluster[i]]) > c.tileNodes/clusterShare {
+			if int(g.size[c.cluster[i]]) > c.largestCluster() {
 				c.cluster[i] = int32(i)
 			}
 		}
@@ -65,9 +62,9 @@ func (c *core) grow(ctx context.Context, conflicts [][2]int32, round int) bool {
 	}
 	largest := int(slices.Max(g.size))
 	if largest > c.tileNodes && round > 0 && c.tiled {
-		c.tileNodes *= tileGrowth
+		c.tileNodes *= 2
 	}
-	if s.shared.lpSolver() == nil && largest > rivalNodes || largest > nodes/2 && nodes <= 2*c.tileNodes {
+	if s.shared.lpSolver() == nil && largest > smallNodes || largest > nodes/2 && nodes <= 2*c.tileNodes {
 		return false
 	}
 	g.renumber(round)
@@ -90,7 +87,7 @@ func (c *core) growthBudgets(conflicts [][2]int32, round int) []int {
 	}
 	budgets := make([]int, len(conflicts))
 	for k, pair := range conflicts {
-		budgets[k] = firstGrowth
+		budgets[k] = growthPerRound * 3 / 2
 		if p := larger(pair); p != nil {
 			budgets[k] += growthPerRound*round + min(int(growthShare*float64(len(p.nodes)))/counts[p], mostGrowth)
 		}
@@ -113,7 +110,7 @@ func (g *growth) join(i, j int32) {
 func (g *growth) spread(conflict [2]int32, budget int) {
 	g.frontier = append(g.frontier[:0], link{conflict[0], 0}, link{conflict[1], 0})
 	budget = g.takeFrontier(conflict[0], budget)
-	if budget > leastBorderGrowth {
+	if budget > firstRegion {
 		g.addBorderNear(conflict, budget)
 		g.takeFrontier(conflict[0], budget)
 	}
@@ -122,7 +119,7 @@ func (g *growth) spread(conflict [2]int32, budget int) {
 // takeFrontier takes nodes into the group of member, the most doubtful links first, and returns the budget that is left.
 // It passes through other pieces only along ties.
 func (g *growth) takeFrontier(member int32, budget int) int {
-	tied := tiedWidths * g.subproblem.width
+	tied := 2 * g.subproblem.width
 	for len(g.frontier) > 0 {
 		next := g.frontier.Take()
 		if next.margin > tied {
@@ -194,7 +191,7 @@ func (g *growth) renumber(round int) {
 			numbers[i] = nodes[0]
 		}
 		if len(nodes) <= g.tileNodes {
-			g.pieces[nodes[0]] = &piece{nodes: nodes, bound: bound, effort: firstEffort, fresh: true}
+			g.pieces[nodes[0]] = &piece{nodes: nodes, bound: bound, effort: briefNodes, fresh: true}
 		} else {
 			g.tiled = true
 			g.tile(nodes, round)

@@ -2,13 +2,14 @@ package unknown
 
 import (
 	"context"
-	"math"
 	"slices"
+
+	"mrfopt/internal/unknown/master"
 )
 
 // mayBranchOnCount reports whether counts are worth trying: in a dense model, from the root down for as long as they pay.
-func (l *lane) mayBranchOnCount(node *treeNode) bool {
-	return l.dense() && node.depth == len(node.countRows) && l.lp.X != nil && l.gap.best.Energy < inf
+func (l *lpExplorer) mayBranchOnCount(node *treeNode) bool {
+	return l.isDense() && node.depth == len(node.countRows) && l.lp.X != nil && l.gap.best.Energy < inf
 }
 
 // branchOnCount splits a node on the number of nodes that have some label, if trial solves show that both sides gain
@@ -16,10 +17,10 @@ func (l *lane) mayBranchOnCount(node *treeNode) bool {
 //
 // In a dense graph the LP may want two labels to be equally common among an odd number of nodes. Branching on one node
 // then only moves the fraction to another.
-func (l *lane) branchOnCount(ctx context.Context, node *treeNode) ([]*treeNode, error) {
+func (l *lpExplorer) branchOnCount(ctx context.Context, node *treeNode) ([]*treeNode, error) {
 	enough := node.bound + leastCountRise*(l.gap.cutoff()-node.bound)
 	for label, count := range l.lp.LabelCounts() {
-		if math.Abs(count-math.Round(count)) < leastCountFraction {
+		if !master.Fractional(count - float64(int(count))) {
 			continue
 		}
 		var children []*treeNode

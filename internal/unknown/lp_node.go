@@ -8,57 +8,21 @@ import (
 	"mrfopt/internal/unknown/star"
 )
 
-// lane solves nodes of a tree on one warm LP. During a round it changes only its own state, except at the root.
-type lane struct {
+// lpExplorer expands nodes on one warm LP. Only at the root does it change the search's state.
+type lpExplorer struct {
 	*subproblem
-	tree *tree
+	tree *lpSearch
 	lp   *master.LP
-	// next is the child to plunge into, and open has the lane's other nodes for this round.
-	next *treeNode
-	open nodeQueue
 	// decided lists the edges that the present node's path has forced or turned off.
 	decided []int32
 	// failures counts the LP solves that ended in an error.
 	failures int
-
-	// What the lane did in this round.
+	// observations has those of this round.
 	observations []observation
-	solved, bans int
-}
-
-// solveTurn solves up to count nodes. It plunges into a child, while its basis is warm, if that child's bound is not
-// far above least, which is the tree's.
-func (l *lane) solveTurn(ctx context.Context, count int, least float64) error {
-	for l.solved < count {
-		if l.next == nil && len(l.open) > 0 {
-			l.next = l.open.Take()
-		}
-		if l.next == nil {
-			return nil
-		}
-		if l.gap.prune(l.next.bound) {
-			l.next = nil
-			continue
-		}
-		children, err := l.expand(ctx, l.next)
-		if err != nil || ended(ctx) {
-			return err
-		}
-		l.next = nil
-		for _, child := range children {
-			near := child.depth == 1 || child.bound-least <= plungeShare*(l.gap.cutoff()-least)
-			if l.next == nil && (near || l.gap.best.Energy == inf) {
-				l.next = child
-			} else {
-				l.open.Add(child)
-			}
-		}
-	}
-	return nil
 }
 
 // enter sets the dual's labels and edge states to those of a node, or of the root if it is nil.
-func (l *lane) enter(node *treeNode) {
+func (l *lpExplorer) enter(node *restriction) {
 	d := l.dual
 	copy(d.Cost, l.tree.rootCost)
 	for _, e := range l.decided {
@@ -76,10 +40,9 @@ func (l *lane) enter(node *treeNode) {
 	}
 }
 
-// expand bounds a node and returns its children, the more promising first. It has none if it is settled.
-func (l *lane) expand(ctx context.Context, node *treeNode) ([]*treeNode, error) {
-	l.enter(node)
-	l.solved++
+// expand bounds a node by cutting and pricing, and branches on a label, an edge or a count.
+func (l *lpExplorer) expand(ctx context.Context, node *treeNode) ([]*treeNode, error) {
+	l.enter(node.restriction)
 	for _, row := range node.countRows {
 		if !l.lp.CanMeet(row) { // The LP would have no point, and so no multipliers that prove it.
 			return nil, nil
@@ -93,7 +56,7 @@ func (l *lane) expand(ctx context.Context, node *treeNode) ([]*treeNode, error) 
 		return nil, err
 	}
 	if node.parent == nil {
-		l.tree.subproblem.rootCuts = l.lp.Cuts(cutPatience)
+		l.tree.rootCuts = l.lp.Cuts(patience)
 	}
 	if ended(ctx) || l.gap.prune(node.bound) {
 		return nil, nil
@@ -119,7 +82,7 @@ func (l *lane) expand(ctx context.Context, node *treeNode) ([]*treeNode, error) 
 }
 
 // tolerate counts the failure of an LP solve, and returns it only once there have been too many.
-func (l *lane) tolerate(failure error) error {
+func (l *lpExplorer) tolerate(failure error) error {
 	if failure == nil {
 		return nil
 	}
@@ -132,13 +95,13 @@ func (l *lane) tolerate(failure error) error {
 
 // cutAndPrice solves the node's LP, with rounds of cuts while they pay, and offers its rounded points.
 // It returns the bound at the dual's final multipliers.
-func (l *lane) cutAndPrice(ctx context.Context, node *treeNode) (float64, error) {
+func (l *lpExplorer) cutAndPrice(ctx context.Context, node *treeNode) (float64, error) {
 	root := node.parent == nil
 	// reached is the best bound of these rounds, and rise what the last one added to it.
 	reached, rise, stalls := -inf, inf, 0
 	for round := 0; ; round++ {
-		open := min(l.gap.cutoff()-node.bound, l.contrast*float64(l.model.Nodes()))
-		bounds, err := l.lp.Solve(ctx, l.gap.cutoff(), min(pricingSlack*open, rise))
+		open := min(l.gap.cutoff()-node.bound, l.scale*float64(l.model.Nodes()))
+		bounds, err := l.lp.Solve(ctx, l.gap.cutoff(), min(stallShare*open, rise))
 		if round == 0 {
 			l.observations = append(l.observations, observation{node.origin, min(bounds.Best, l.gap.cutoff()) - node.bound})
 		}
@@ -162,7 +125,7 @@ func (l *lane) cutAndPrice(ctx context.Context, node *treeNode) (float64, error)
 		labelsWhole := !slices.ContainsFunc(l.lp.X[:len(l.model.Unary)], master.Fractional)
 		added, effort := false, cutEffortFor(doubtful, root)
 		if stalls < effort.stalls && (round < effort.rounds || labelsWhole) {
-			added, err = l.lp.Separate(ctx, leastCuts+l.model.Nodes()/nodesPerCut, effort.rank, cutPatience)
+			added, err = l.lp.Separate(ctx, leastCuts+l.model.Nodes()/nodesPerCut, effort.rank, patience)
 		}
 		if err != nil || !added && (bounds.Complete || !root && !labelsWhole) {
 			return bounds.Last, err
@@ -188,18 +151,18 @@ func cutEffortFor(fractional []bool, root bool) cutEffort {
 		}
 	}
 	effort := wideCutEffort
-	if float64(doubtful) < localDoubt*float64(len(fractional)) {
+	if 2*doubtful < len(fractional) {
 		effort = localCutEffort
 	}
 	if !root {
-		effort.rounds, effort.stalls = nodeCutRounds, 1
+		effort.rounds, effort.stalls = 1, 1
 	}
 	return effort
 }
 
 // banByReducedCost bans in the node what the dual's last bound rules out, and reports whether every node of the model
 // has a label left. The root also bans edges, and keeps the labels' bounds for when the incumbent improves.
-func (l *lane) banByReducedCost(ctx context.Context, node *treeNode, bound float64) bool {
+func (l *lpExplorer) banByReducedCost(ctx context.Context, node *treeNode, bound float64) bool {
 	d, root, possible := l.dual, node.parent == nil, true
 	before := slices.Clone(d.Cost)
 	if root {
@@ -216,7 +179,6 @@ func (l *lane) banByReducedCost(ctx context.Context, node *treeNode, bound float
 			node.banned = append(node.banned, int32(slot))
 		}
 	}
-	l.bans += len(node.banned)
 	if root {
 		l.banEdges(ctx, bound)
 		d.Compact()

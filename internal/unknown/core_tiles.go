@@ -9,14 +9,14 @@ import (
 // distance from a peripheral one, and cuts that order in two. The nodes must share one number in the partition.
 func (c *core) tile(nodes []int32, round int) {
 	numbers := c.partition.Piece
-	if len(nodes) <= c.tileNodes+c.tileNodes/clusterShare {
+	if len(nodes) <= c.tileNodes+c.largestCluster() {
 		slices.Sort(nodes)
 		bound := 0.0
 		for _, i := range nodes {
 			numbers[i] = nodes[0]
 			bound += c.partition.ValueAlone(i)
 		}
-		c.pieces[nodes[0]] = &piece{nodes: nodes, bound: bound, effort: tileEffort, fresh: true}
+		c.pieces[nodes[0]] = &piece{nodes: nodes, bound: bound, effort: 1, fresh: true}
 		return
 	}
 	order := c.byDistance(nodes, nodes[round*len(nodes)/7%len(nodes)])
@@ -34,6 +34,9 @@ func (c *core) tile(nodes []int32, round int) {
 	c.tile(order[:middle:middle], round)
 	c.tile(order[middle:], round)
 }
+
+// largestCluster is small enough that a border can always pass beside a cluster.
+func (c *core) largestCluster() int { return c.tileNodes / 3 }
 
 // byDistance returns the nodes of a piece in breadth-first order from start. Parts that it does not reach follow in turn.
 func (c *core) byDistance(nodes []int32, start int32) []int32 {

@@ -64,7 +64,7 @@ type candidate struct {
 
 // branch splits a node on a fractional label if there is one. Otherwise it splits on an end of a fractional edge, or
 // on that edge once both its labels are fixed, or else on any choice that is left. With none left, it solves the leaf.
-func (l *lane) branch(ctx context.Context, node *treeNode) []*treeNode {
+func (l *lpExplorer) branch(ctx context.Context, node *treeNode) []*treeNode {
 	d := l.dual
 	if label, found := l.fractionalLabel(); found {
 		return l.labelChildren(node, label)
@@ -94,11 +94,11 @@ func (l *lane) branch(ctx context.Context, node *treeNode) []*treeNode {
 }
 
 func (n *treeNode) child() *treeNode {
-	return &treeNode{parent: n, countRows: n.countRows, used: n.used, bound: n.bound, depth: n.depth + 1}
+	return &treeNode{bound: n.bound, depth: n.depth + 1, used: n.used, restriction: &restriction{parent: n.restriction, countRows: n.countRows}}
 }
 
 // labelChildren returns the child in which the node takes the label, and the one in which it refuses it and its twins.
-func (l *lane) labelChildren(node *treeNode, c candidate) []*treeNode {
+func (l *lpExplorer) labelChildren(node *treeNode, c candidate) []*treeNode {
 	d, first := l.dual, l.model.First[c.node]
 	taking, refusing := node.child(), node.child()
 	taking.origin, refusing.origin, taking.used = c.sides[take], c.sides[refuse], node.used.With(int(c.slot-first))
@@ -118,7 +118,7 @@ func (l *lane) labelChildren(node *treeNode, c candidate) []*treeNode {
 }
 
 // likeliestLabel returns the label of node i with the largest μ among those left.
-func (l *lane) likeliestLabel(i int32) candidate {
+func (l *lpExplorer) likeliestLabel(i int32) candidate {
 	d, x := l.dual, l.lp.X
 	label, _ := star.Lead(d.OfNode(d.Cost, i))
 	best := d.First[i] + int32(label)
@@ -132,7 +132,7 @@ func (l *lane) likeliestLabel(i int32) candidate {
 
 // fractionalLabel returns the fractional label with the largest product of the rises that its two sides promise and of
 // the bound's reliance on its node's labels.
-func (l *lane) fractionalLabel() (best candidate, found bool) {
+func (l *lpExplorer) fractionalLabel() (best candidate, found bool) {
 	const leastRise, leastReliance = 1e-6, 0.01 // in the LP's unit
 	d, unit, most := l.dual, l.lp.Unit(), -inf
 	for i := int32(0); int(i) < d.Nodes() && l.lp.X != nil; i++ {
@@ -156,7 +156,7 @@ func (l *lane) fractionalLabel() (best candidate, found bool) {
 }
 
 // fractionalEdge returns the open edge whose z is nearest to ½, or −1 if all are whole.
-func (l *lane) fractionalEdge() int32 {
+func (l *lpExplorer) fractionalEdge() int32 {
 	if l.lp.X == nil {
 		return -1
 	}

@@ -9,7 +9,7 @@ import (
 	"mrfopt/mrf"
 )
 
-// tinyTracks returns detections that are clutter or objects, with dear births and no division.
+// tinyTracks returns detections that are clutter or objects, with costly births and no division.
 func tinyTracks(seed uint64) *mrf.Problem {
 	const nodes = 6
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -27,7 +27,7 @@ func tinyTracks(seed uint64) *mrf.Problem {
 	return p
 }
 
-func TestRerouteFindsTheBestDisjointTracks(t *testing.T) {
+func TestRelinkFindsTheBestDisjointTracks(t *testing.T) {
 	improved := 0
 	for seed := range uint64(300) {
 		p := tinyTracks(seed)
@@ -35,12 +35,8 @@ func TestRerouteFindsTheBestDisjointTracks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		belief := make([]float64, len(m.Unary))
-		for i := range int32(m.Nodes()) {
-			m.OfNode(belief, i)[1] = -1
-		}
 		start := m.Evaluate(make([]int, m.Nodes()), nil)
-		got, optimum := m.Offset+m.Reroute(t.Context(), start, belief, func(int32) bool { return false }).Energy, mrftest.Optimum(p)
+		got, optimum := m.Offset+NewDual(m.Model, 1).Relink(t.Context(), start).Energy, mrftest.Optimum(p)
 		if math.Abs(got-optimum) > 1e-9 {
 			t.Fatalf("seed %d: the energy is %v, and the optimum %v", seed, got, optimum)
 		}
@@ -53,10 +49,10 @@ func TestRerouteFindsTheBestDisjointTracks(t *testing.T) {
 	}
 }
 
-func TestRerouteGivesValidAnswersWithAnyPorts(t *testing.T) {
+func TestRelinkGivesValidAnswersOnAnyTracks(t *testing.T) {
 	improved := 0
 	for seed := range uint64(3000) {
-		p := mrftest.Scaled(seed, mrftest.Shape{Nodes: 6, Labels: 3, Optional: true, Fixed: seed%2 == 0, Ports: true}, 1)
+		p := mrftest.Tracking(seed, 8)
 		m, err := Compile(t.Context(), p)
 		if err != nil {
 			t.Fatal(err)
@@ -65,7 +61,7 @@ func TestRerouteGivesValidAnswersWithAnyPorts(t *testing.T) {
 			continue
 		}
 		start := m.Match(t.Context(), m.Edgeless().Labels, nil)
-		got := m.Reroute(t.Context(), start, m.Unary, func(i int32) bool { return i%3 == 0 })
+		got := NewDual(m.Model, 1).Relink(t.Context(), start)
 		if got.Energy == inf {
 			continue
 		}
