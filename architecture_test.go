@@ -12,11 +12,14 @@ import (
 
 // layers lists the top folders from the lowest up. A file may import its own layer and those before it.
 var layers = [][]string{
-	{"cgo", "mrf"}, {"backend"}, {"formulation", "export"}, {"infer"}, {"learn", "track", "bench", "picture"}, {""}, {"batch"},
+	{"mrf"}, {"backend", "cgo"}, {"formulation", "export"}, {"infer"}, {"learn", "track", "bench", "picture"}, {""}, {"batch"},
 	{"cli"}, {"cmd", "examples", "scripts"},
 }
 
 func layerOf(folder string) int {
+	if folder == "backend/program/" { // It writes and reads the files of other solvers.
+		return layerOf("export/")
+	}
 	top, _, _ := strings.Cut(folder, "/")
 	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, top) })
 }
@@ -29,7 +32,7 @@ func importFault(folder, path string) string {
 		return "only package cgo calls C"
 	case !ours || strings.HasPrefix(own, "internal/"):
 		return ""
-	case slices.Contains([]string{"backend/highs/", "backend/lpsolve/", "backend/native/"}, own) && folder != "infer/":
+	case slices.Contains([]string{"backend/highs/", "backend/lpsolve/", "backend/native/", "backend/scip/", "backend/program/"}, own) && folder != "infer/" && layerOf(folder) < layerOf("examples"):
 		return "only package infer names a backend"
 	case strings.HasPrefix(folder, "internal/"):
 		if layerOf(own) >= layerOf("infer") {

@@ -73,7 +73,7 @@ func BenchmarkCommands(b *testing.B) {
 		b.Fatalf("%v\n%s", err, output)
 	}
 	w.compare(b, "backends", "backends", func(*testing.B) error {
-		for _, backend := range infer.Backends() {
+		for _, backend := range infer.Backends()[:3] {
 			if _, err := backend.Load(); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -40,12 +41,14 @@ var (
 	ErrInvalid = errors.New("invalid program")
 	// ErrUnsupported means that the backend cannot solve this class or size of program.
 	ErrUnsupported = errors.New("unsupported program")
+	// ErrOverrun means that a solver had to be killed at the time limit, and gave nothing.
+	ErrOverrun = errors.New("no solution within the time limit")
 )
 
 // Info describes an installed backend.
 type Info struct {
 	Version string
-	// Path is the library file in use, or empty for a backend written in Go.
+	// Path is the library or the program in use, or empty for a backend written in Go.
 	Path string
 }
 
@@ -81,6 +84,17 @@ type Session interface {
 	Close() error
 }
 
+// Solve solves p in a session of its own.
+func Solve(ctx context.Context, b Backend, p *Program, limits Limits) (Solution, error) {
+	session, err := b.Open(ctx, p)
+	if err != nil {
+		return Solution{}, err
+	}
+	solution, err := session.Solve(ctx, limits)
+	solution.X, solution.Duals = slices.Clone(solution.X), slices.Clone(solution.Duals)
+	return solution, errors.Join(err, session.Close())
+}
+
 // Limits shortens a solve. The zero value asks for a proved optimum.
 type Limits struct {
 	// Gap is the relative gap at which a MIP may stop. A QP's solver may stop there too, if it is under 1e-6.
@@ -110,6 +124,7 @@ const (
 	Cancelled  Stop = "cancelled"       // the context ended
 	Iterations Stop = "iteration limit" // Limits.Iterations, or the backend's own limit, was reached
 	CutOff     Stop = "cut off"         // the optimum exceeds Limits.Cutoff
+	Unproved   Stop = "unproved"        // the solver ended, and did not claim an optimum
 )
 
 // Solution is the outcome of a solve. Why it stopped, whether it has a point, and its bound are separate answers.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mrfopt/backend"
 	"mrfopt/infer"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
@@ -35,9 +36,12 @@ func Failure(cause error) Measurement {
 // Measure solves p in this process, at least once and up to repeats times. A failure or the time limit ends the
 // repeats. Loading the libraries is not timed. CPU and PeakBytes are the whole process's, so it should do nothing else.
 func Measure(ctx context.Context, p *mrf.Problem, settings infer.Settings, repeats int) Measurement {
-	if settings.Backend == nil {
-		for _, candidate := range slices.Concat(settings.Candidates, infer.Backends()) {
-			_, _ = candidate.Load() // The solve reports it, if it matters.
+	for _, candidate := range slices.Concat(settings.Candidates, infer.Backends()) {
+		if settings.Backend != nil {
+			break
+		}
+		if _, err := candidate.Load(); err == nil && candidate.Classes().Has(backend.LP) {
+			break // The others would only add to the memory.
 		}
 	}
 	if err := settings.Check(); err != nil {

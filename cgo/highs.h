@@ -2,8 +2,6 @@
 #include "glue.h"
 
 typedef void (*highs_callback)(int, const char *, const void *, int *, void *);
-typedef const double *reals;
-typedef const int *indices;
 
 #define HIGHS_FUNCTIONS(X) \
 	X(int, Highs_versionMajor, (void)) \
@@ -56,137 +54,120 @@ static highs_build highs_describe(void) {
 
 enum { LOGGING = 0, SIMPLEX_INTERRUPT = 1, IPM_INTERRUPT = 2, MIP_IMPROVING_SOLUTION = 4, MIP_INTERRUPT = 6 };
 
-typedef struct {
-	void *model;
-	monitor *monitor;
-	int columns; // of the model as passed
-} highs_instance;
-
 static const double *highs_item(const void *out, const char *name) {
 	return highs.Highs_getCallbackDataOutItem(out, name);
 }
 
 // The interrupt flag is the first field of HiGHS's input struct. It keeps its value between runs.
 static void highs_called(int type, const char *message, const void *out, int *interrupt, void *data) {
-	highs_instance *h = data;
+	model *m = data;
 	if (type == LOGGING) {
-		mrfoptLog(h->monitor->log, (char *)message);
+		mrfoptLog(m->log, (char *)message);
 		return;
 	}
 	if (type == MIP_IMPROVING_SOLUTION) {
-		monitor_point(h->monitor, *highs_item(out, "objective_function_value"), highs_item(out, "mip_solution"),
-			h->columns);
+		model_point(m, *highs_item(out, "objective_function_value"), highs_item(out, "mip_solution"));
 		if (interrupt) *interrupt = 0;
 		return;
 	}
-	if (type == MIP_INTERRUPT) monitor_bound(h->monitor, *highs_item(out, "mip_dual_bound"));
-	if (interrupt) *interrupt = monitor_stopped(h->monitor);
+	if (type == MIP_INTERRUPT) model_bound(m, *highs_item(out, "mip_dual_bound"));
+	if (interrupt) *interrupt = model_stopped(m);
 }
 
-static highs_instance *highs_new(monitor *m) {
-	highs_instance *h = calloc(1, sizeof *h);
-	if (!h) abort();
-	h->model = highs.Highs_create();
-	h->monitor = m;
-	highs.Highs_setStringOptionValue(h->model, "output_flag", "false");
-	highs.Highs_setCallback(h->model, highs_called, h);
-	highs.Highs_startCallback(h->model, SIMPLEX_INTERRUPT);
-	highs.Highs_startCallback(h->model, IPM_INTERRUPT);
-	highs.Highs_startCallback(h->model, MIP_IMPROVING_SOLUTION);
-	highs.Highs_startCallback(h->model, MIP_INTERRUPT);
-	return h;
+static int highs_set_costs(void *h, int n, indices columns, reals cost) {
+	return highs.Highs_changeColsCostBySet(h, n, columns, cost) >= 0;
 }
 
-static void highs_free(highs_instance *h) {
-	highs.Highs_destroy(h->model);
-	free(h);
+static int highs_set_bounds(void *h, int n, indices columns, reals lower, reals upper) {
+	return highs.Highs_changeColsBoundsBySet(h, n, columns, lower, upper) >= 0;
 }
 
-static int highs_clear(highs_instance *h) { return highs.Highs_clearModel(h->model); }
-
-static int highs_set_option(highs_instance *h, const char *name, const char *value) {
-	return highs.Highs_setStringOptionValue(h->model, name, value);
+static int highs_add_rows(void *h, reals lower, reals upper, vectors v) {
+	return highs.Highs_addRows(h, v.count, lower, upper, v.entries, v.start, v.index, v.value) >= 0;
 }
 
-static int highs_start_log(highs_instance *h) {
-	highs_set_option(h, "log_to_console", "false");
-	highs_set_option(h, "output_flag", "true");
-	return highs.Highs_startCallback(h->model, LOGGING);
+static int highs_add_columns(void *h, reals cost, reals lower, reals upper, vectors v) {
+	return highs.Highs_addCols(h, v.count, cost, lower, upper, v.entries, v.start, v.index, v.value) >= 0;
 }
 
-static int highs_option_count(highs_instance *h) { return highs.Highs_getNumOptions(h->model); }
+static int highs_delete_rows(void *h, int n, indices rows) { return highs.Highs_deleteRowsBySet(h, n, rows) >= 0; }
+
+static int highs_set_option(model *m, const char *name, const char *value) {
+	return highs.Highs_setStringOptionValue(m->solver, name, value) >= 0;
+}
+
+static void highs_start_log(model *m) {
+	highs_set_option(m, "log_to_console", "false");
+	highs_set_option(m, "output_flag", "true");
+	highs.Highs_startCallback(m->solver, LOGGING);
+}
+
+static void highs_destroy(void *h) { highs.Highs_destroy(h); }
+
+static void highs_new(model *m) {
+	static const methods highs_methods = {
+		highs_set_costs, highs_set_bounds, highs_add_rows, highs_add_columns, highs_delete_rows, highs_start_log, highs_destroy};
+	m->methods = &highs_methods;
+	m->solver = highs.Highs_create();
+	highs_set_option(m, "output_flag", "false");
+	highs.Highs_setCallback(m->solver, highs_called, m);
+	highs.Highs_startCallback(m->solver, SIMPLEX_INTERRUPT);
+	highs.Highs_startCallback(m->solver, IPM_INTERRUPT);
+	highs.Highs_startCallback(m->solver, MIP_IMPROVING_SOLUTION);
+	highs.Highs_startCallback(m->solver, MIP_INTERRUPT);
+}
+
+static int highs_clear(model *m) { return highs.Highs_clearModel(m->solver) >= 0; }
+
+static int highs_option_count(model *m) { return highs.Highs_getNumOptions(m->solver); }
 
 // The caller frees the name.
-static char *highs_option_name(highs_instance *h, int index) {
+static char *highs_option_name(model *m, int index) {
 	char *name = NULL;
-	highs.Highs_getOptionName(h->model, index, &name);
+	highs.Highs_getOptionName(m->solver, index, &name);
 	return name;
 }
 
-static int highs_pass(highs_instance *h, double offset, int columns, reals cost, reals lower, reals upper,
-	indices integrality, int rows, reals row_lower, reals row_upper, int entries, indices start, indices index, reals value,
-	int q_entries, indices q_start, indices q_index, reals q_value) {
+static int highs_pass(model *m, double offset, reals cost, reals lower, reals upper, indices integrality,
+	reals row_lower, reals row_upper, vectors a, vectors q) {
 	enum { BY_ROWS = 2, TRIANGULAR = 1, MINIMISE = 1 };
-	h->columns = columns;
-	return highs.Highs_passModel(h->model, columns, rows, entries, q_entries, BY_ROWS, TRIANGULAR, MINIMISE, offset,
-		cost, lower, upper, row_lower, row_upper, start, index, value, q_start, q_index, q_value, integrality);
-}
-
-static int highs_set_costs(highs_instance *h, int n, indices columns, reals cost) {
-	return highs.Highs_changeColsCostBySet(h->model, n, columns, cost);
-}
-
-static int highs_set_bounds(highs_instance *h, int n, indices columns, reals lower, reals upper) {
-	return highs.Highs_changeColsBoundsBySet(h->model, n, columns, lower, upper);
-}
-
-static int highs_add_rows(highs_instance *h, int n, reals lower, reals upper, int entries, indices start,
-	indices index, reals value) {
-	return highs.Highs_addRows(h->model, n, lower, upper, entries, start, index, value);
-}
-
-static int highs_add_columns(highs_instance *h, int n, reals cost, reals lower, reals upper, int entries,
-	indices start, indices index, reals value) {
-	return highs.Highs_addCols(h->model, n, cost, lower, upper, entries, start, index, value);
-}
-
-static int highs_delete_rows(highs_instance *h, int n, indices rows) {
-	return highs.Highs_deleteRowsBySet(h->model, n, rows);
+	return highs.Highs_passModel(m->solver, m->columns, a.count, a.entries, q.entries, BY_ROWS, TRIANGULAR, MINIMISE, offset,
+		cost, lower, upper, row_lower, row_upper, a.start, a.index, a.value, q.start, q.index, q.value, integrality) >= 0;
 }
 
 typedef struct { int result, status, primal, dual, pivots; } highs_outcome;
 
-static highs_outcome highs_run(highs_instance *h, double *x, double *duals) {
+static highs_outcome highs_run(model *m, double *x, double *duals) {
 	highs_outcome o = {0};
-	highs.Highs_zeroAllClocks(h->model); // or the time limit counts earlier runs
+	highs.Highs_zeroAllClocks(m->solver); // or the time limit counts earlier runs
 	// HiGHS keeps a scheduler for each OS thread, and a run fails if that was made for another number of threads.
 	// Goroutines move between OS threads, so only schedulers for one thread may outlast a run.
 	int threads = 1;
-	highs.Highs_getIntOptionValue(h->model, "threads", &threads);
+	highs.Highs_getIntOptionValue(m->solver, "threads", &threads);
 	if (threads != 1) highs.Highs_resetGlobalScheduler(1);
-	o.result = highs.Highs_run(h->model);
+	o.result = highs.Highs_run(m->solver);
 	if (threads != 1) highs.Highs_resetGlobalScheduler(1);
-	o.status = highs.Highs_getModelStatus(h->model);
+	o.status = highs.Highs_getModelStatus(m->solver);
 	if (o.result < 0) return o;
-	highs.Highs_getIntInfoValue(h->model, "primal_solution_status", &o.primal);
-	highs.Highs_getIntInfoValue(h->model, "dual_solution_status", &o.dual);
-	highs.Highs_getIntInfoValue(h->model, "simplex_iteration_count", &o.pivots);
-	highs.Highs_getSolution(h->model, o.primal ? x : NULL, NULL, NULL, o.dual ? duals : NULL);
+	highs.Highs_getIntInfoValue(m->solver, "primal_solution_status", &o.primal);
+	highs.Highs_getIntInfoValue(m->solver, "dual_solution_status", &o.dual);
+	highs.Highs_getIntInfoValue(m->solver, "simplex_iteration_count", &o.pivots);
+	highs.Highs_getSolution(m->solver, o.primal ? x : NULL, NULL, NULL, o.dual ? duals : NULL);
 	return o;
 }
 
-static void highs_get_state(highs_instance *h, double *x, double *duals, int *column_status, int *row_status) {
-	highs.Highs_getSolution(h->model, x, NULL, NULL, duals);
-	highs.Highs_getBasis(h->model, column_status, row_status);
+static void highs_get_state(model *m, double *x, double *duals, int *column_status, int *row_status) {
+	highs.Highs_getSolution(m->solver, x, NULL, NULL, duals);
+	highs.Highs_getBasis(m->solver, column_status, row_status);
 }
 
 // The order matters: setting a solution discards the basis.
-static int highs_set_state(highs_instance *h, reals x, indices column_status, indices row_status) {
-	int status = highs.Highs_setSolution(h->model, x, NULL, NULL, NULL);
-	return status < 0 ? status : highs.Highs_setBasis(h->model, column_status, row_status);
+static int highs_set_state(model *m, reals x, indices column_status, indices row_status) {
+	int status = highs.Highs_setSolution(m->solver, x, NULL, NULL, NULL);
+	return status >= 0 && highs.Highs_setBasis(m->solver, column_status, row_status) >= 0;
 }
 
-static double highs_mip_bound(highs_instance *h) {
+static double highs_mip_bound(model *m) {
 	double bound;
-	return highs.Highs_getDoubleInfoValue(h->model, "mip_dual_bound", &bound) == 0 ? bound : -INFINITY;
+	return highs.Highs_getDoubleInfoValue(m->solver, "mip_dual_bound", &bound) == 0 ? bound : -INFINITY;
 }

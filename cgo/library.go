@@ -20,6 +20,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"mrfopt/backend"
 )
 
 // openLibrary opens a library for the life of the process, and calls bind, which returns a missing symbol or nil.
@@ -34,6 +36,17 @@ func openLibrary(path string, bind func(library unsafe.Pointer) *C.char) error {
 		return fmt.Errorf("it has no function %s", C.GoString(missing))
 	}
 	return nil
+}
+
+// integrality returns 1 for each integer column of p and 0 for the others, or nil if it has none.
+func integrality(p *backend.Program) (whole []int32) {
+	if len(p.Integer) > 0 {
+		whole = make([]int32, len(p.Cost))
+	}
+	for _, j := range p.Integer {
+		whole[j] = 1
+	}
+	return whole
 }
 
 func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }

@@ -26,12 +26,12 @@ func backendsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "backends",
-		Short: "Show which solver libraries were found, and how to install the rest",
+		Short: "Show which solvers were found, and how to install the rest",
 		Long: `Show each backend: whether it was found, its version, the programs that it solves
-and its library file. For one that is missing, show how to install it.
+and its library or program. For one that is missing, show how to install it.
 
-MRFOPT_HIGHS_LIB and MRFOPT_LPSOLVE_LIB name a library file; when one is set,
-nothing else is searched for that backend.`,
+MRFOPT_HIGHS_LIB, MRFOPT_SCIP_LIB and MRFOPT_LPSOLVE_LIB name a library file; when
+one is set, nothing else is searched for that backend.`,
 		Example: `  mrfopt backends
   MRFOPT_HIGHS_LIB=/opt/highs/lib/libhighs.so mrfopt backends --json`,
 		Args: cobra.NoArgs,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -63,12 +64,15 @@ func (f *benchFlags) solvers(methods []infer.Method) (solvers []bench.Solver, er
 
 // variantName spells a variant with its backend's own name, and its options in order.
 func variantName(settings infer.Settings, variant string) string {
-	words := strings.Split(strings.ReplaceAll(variant, " ", ""), ":")
-	words[0] = bench.AutoBackend
+	words := []string{bench.AutoBackend}
 	if settings.Backend != nil {
 		words[0] = settings.Backend.Name()
 	}
-	slices.Sort(words[1:])
+	for _, name := range slices.Sorted(maps.Keys(settings.BackendOptions)) {
+		if strings.Contains(variant, name) { // The rest are those of --backend-option.
+			words = append(words, name+"="+settings.BackendOptions[name])
+		}
+	}
 	return strings.Join(words, ":")
 }
 

@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mrfopt/backend"
+	"mrfopt/infer"
 	"mrfopt/internal/files"
 )
 
@@ -67,8 +69,11 @@ func init() {
 	cobra.AddTemplateFunc("groupedUsages", groupedUsages)
 }
 
-// Main runs the command on the arguments and streams of the process, and exits.
-func Main() {
+// Main runs the command on the arguments and streams of the process, and exits. Any backends join the built-in ones.
+func Main(backends ...backend.Backend) {
+	for _, b := range backends {
+		cobra.CheckErr(infer.Register(b))
+	}
 	supervise()
 	paceGarbageCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

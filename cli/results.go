@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"mrfopt/internal/files"
+	"mrfopt/internal/score"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/npz"
@@ -16,6 +17,9 @@ import (
 
 // uaiSolution matches the first word of a UAI solution.
 var uaiSolution = regexp.MustCompile(`(?i)\A(\x{feff})?\s*(MPE|MAP)\s`)
+
+// solverSolution matches the start of a text that is not JSON, as the solution files of other solvers are.
+var solverSolution = regexp.MustCompile(`\A(\x{feff})?\s*[\w#<]`)
 
 // resultFile is a file of answers from any source, which are matched to problems.
 type resultFile struct {
@@ -46,7 +50,7 @@ func (f *resultFile) load(in *inputs, p *mrf.Problem) error {
 	return nil
 }
 
-// read tells JSON, NumPy and UAI apart by their content.
+// read tells JSON, NumPy, UAI and the files of other solvers apart by their content.
 func (f *resultFile) read(opened io.Reader, batched bool) (results []mrf.Result, err error) {
 	r := bufio.NewReader(opened)
 	start, _ := r.Peek(64) // A reader meets any error again.
@@ -60,6 +64,12 @@ func (f *resultFile) read(opened io.Reader, batched bool) (results []mrf.Result,
 	case uaiSolution.Match(start):
 		result, err := uai.ReadSolution(r, f.name())
 		return []mrf.Result{result}, err
+	case solverSolution.Match(start):
+		result, err := score.ReadSolverFile(r)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name(), err)
+		}
+		return []mrf.Result{result}, nil
 	}
 	err = mrfjson.NewResultReader(r, f.name()).Each(func(result mrf.Result) bool {
 		result.MinMarginals, result.EdgeMarginals, result.Alternatives = nil, nil, nil // They are large, and not needed.

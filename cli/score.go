@@ -25,9 +25,10 @@ func scoreCommand() *cobra.Command {
 labels, and edges if it has any. An energy or a lower bound that it states is
 checked too; a claim that it is optimal is not.
 
-RESULTS is JSON lines, an .npz archive or a UAI solution. Results are matched to
-problems by id, or by place if they have none. Either file may be - for standard
-input. The exit code is 1 if an answer is invalid or missing.`,
+RESULTS is JSON lines, an .npz archive, a UAI solution, or another solver's solution
+of an export. Results are matched to problems by id, or by place if they have none.
+Either file may be - for standard input. The exit code is 1 if an answer is
+invalid or missing.`,
 		Example: `  mrfopt score frames.jsonl results.jsonl
   mrfopt score image.npz labels.npz --json
   echo '{"labels": [0, 1, 1], "edges": [[1, 2]]}' | mrfopt score problem.json -`,

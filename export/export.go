@@ -1,4 +1,4 @@
-// Package export writes programs in the file formats that other solvers read.
+// Package export writes programs in the file formats that other solvers read, and reads their solutions.
 //
 // Readers disagree on the sign of an objective's constant, so it is written as the cost of a column named "offset",
 // which is fixed at 1. Numbers keep every digit.

@@ -1,7 +1,7 @@
 package export
 
 func (w *writer) writeMPS() {
-	w.put("NAME mrfopt\nROWS\n N cost\n")
+	w.put("NAME mrfopt FREE\nROWS\n N cost\n") // Cbc would take short names for the fixed format.
 	for i, lower := range w.Rows.Lower {
 		kind := "N"
 		upper := w.Rows.Upper[i]

@@ -1,18 +1,11 @@
 package infer
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"mrfopt/backend"
-	"mrfopt/backend/highs"
-	"mrfopt/backend/lpsolve"
-	"mrfopt/backend/native"
 	"mrfopt/internal/condition"
 	"mrfopt/internal/engine"
 	"mrfopt/internal/unknown/assignment"
@@ -84,11 +77,6 @@ func (j *job) bestSoFar() func() (mrf.Solution, float64) {
 	}
 }
 
-// Backends returns the built-in backends in order of preference, whether or not their libraries are installed.
-func Backends() []backend.Backend {
-	return []backend.Backend{native.Backend{}, highs.Backend{}, lpsolve.Backend{}}
-}
-
 // backend returns the backend for programs of the class. The result names it once it is given a program.
 func (j *job) backend(class backend.Class) (backend.Backend, error) {
 	chosen, err := j.choose(class)
@@ -109,48 +97,4 @@ func (o observed) Open(ctx context.Context, p *backend.Program) (backend.Session
 		o.onUse()
 	}
 	return o.Backend.Open(ctx, p)
-}
-
-// choose returns the backend for programs of the class, with its options and log.
-func (s Settings) choose(class backend.Class) (backend.Backend, error) {
-	chosen, err := s.firstAble(class)
-	if err != nil || !s.tunesBackend() {
-		return chosen, err
-	}
-	tunable, ok := chosen.(backend.Tunable)
-	if !ok {
-		return nil, fmt.Errorf("%w: backend %s takes no options and has no log", backend.ErrOption, chosen.Name())
-	}
-	return tunable.Tune(backend.Tuning{Options: s.BackendOptions, Log: s.BackendLog})
-}
-
-func (s Settings) tunesBackend() bool { return len(s.BackendOptions) > 0 || s.BackendLog != nil }
-
-// firstAble returns the named backend, or else the first candidate that solves the class and loads.
-func (s Settings) firstAble(class backend.Class) (backend.Backend, error) {
-	var able []string
-	var failures []error
-	for _, candidate := range s.Candidates {
-		if !candidate.Classes().Has(class) {
-			continue
-		}
-		able = append(able, candidate.Name())
-		if s.Backend == nil {
-			_, err := candidate.Load()
-			if err == nil {
-				return candidate, nil
-			}
-			failures = append(failures, err)
-		}
-	}
-	switch {
-	case s.Backend == nil:
-		return nil, fmt.Errorf("method %s needs a backend that solves %v (method %s needs none): %w",
-			s.Method, class, Dual, cmp.Or(errors.Join(failures...), backend.ErrUnavailable))
-	case !s.Backend.Classes().Has(class):
-		return nil, fmt.Errorf("%w: method %s needs %v, which backend %s does not solve; use %s",
-			backend.ErrUnsupported, s.Method, class, s.Backend.Name(), cmp.Or(strings.Join(able, " or "), "another"))
-	}
-	_, err := s.Backend.Load()
-	return s.Backend, err
 }

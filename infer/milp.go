@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -85,17 +84,11 @@ func (j *job) solveMIP(ctx context.Context, p *backend.Program, gap, known float
 	if err != nil {
 		return backend.Solution{}, err
 	}
-	session, err := solver.Open(ctx, withLoweredCosts(p, known))
-	if err != nil {
-		return backend.Solution{}, err
-	}
 	limits := backend.Limits{Gap: gap, Memory: j.MemoryLimit}
 	if j.watched() {
 		limits.Progress = func(objective, bound float64) { j.report(objective, j.unrefuted(bound, known)) }
 	}
-	solution, err := session.Solve(ctx, limits)
-	solution.X = slices.Clone(solution.X)
-	return solution, errors.Join(err, session.Close())
+	return backend.Solve(ctx, solver, withLoweredCosts(p, known), limits)
 }
 
 // quickSearch returns the best answer that the default method finds in a short time, with no backend.

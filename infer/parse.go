@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,12 +139,15 @@ func parseSize(text string) (int64, error) {
 	return int64(size), expected(err == nil && size > 0 && size <= math.MaxInt64, "a size such as 500MB or 8GiB")
 }
 
-// addNamedValues takes NAME=VALUE, or several of those joined by colons.
+// nextName matches the colon before a NAME=VALUE.
+var nextName = regexp.MustCompile(`:(\s*[\w/]+[\w ]*=|$)`)
+
+// addNamedValues takes NAME=VALUE, or several of those joined by colons. A value may hold other colons.
 func addNamedValues(values *map[string]string, text string) error {
 	if *values == nil {
 		*values = map[string]string{}
 	}
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ':' }) {
+	for word := range strings.FieldsFuncSeq(nextName.ReplaceAllString(text, "\x00$1"), func(c rune) bool { return c == 0 }) {
 		name, value, _ := strings.Cut(word, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if name == "" || value == "" {

@@ -50,7 +50,7 @@ type Settings struct {
 	Method Method
 	// Backend solves the method's programs. If it is nil, the first of Candidates that loads and has the ability does.
 	Backend backend.Backend
-	// Candidates defaults to Backends(). An empty list that is not nil asks for no backend.
+	// Candidates defaults to the Backends that start no other program. An empty list that is not nil asks for no backend.
 	Candidates []backend.Backend
 	// BackendOptions are the chosen backend's own, by name. One that it does not know is refused.
 	BackendOptions map[string]string

@@ -39,7 +39,7 @@ func (s Settings) withDefaults() Settings {
 	s.TimeLimit = cmp.Or(s.TimeLimit, DefaultTimeLimit)
 	s.MemoryLimit = cmp.Or(s.MemoryLimit, DefaultMemoryLimit)
 	if s.Candidates == nil {
-		s.Candidates = Backends()
+		s.Candidates = candidates
 	}
 	if s.Workers == 0 {
 		s.Workers = runtime.GOMAXPROCS(0)

@@ -1,7 +1,14 @@
 #!/bin/sh
-# Installs the HiGHS and lp_solve libraries where mrfopt looks for them. It leaves alone what is already installed,
-# and succeeds with a notice when it has no way to install a library.
+# Installs the HiGHS and lp_solve libraries where mrfopt looks for them, and SCIP and Cbc if the arguments name them.
+# It leaves alone what is already installed. It succeeds with a notice when it has no way to install one of the first two.
 set -eu
+
+for solver in "$@"; do
+	case $solver in
+	scip | cbc) ;;
+	*) echo "usage: $0 [scip] [cbc]" >&2 && exit 2 ;;
+	esac
+done
 
 prefix=${XDG_DATA_HOME:-$HOME/.local/share}/mrfopt/solvers
 
@@ -32,6 +39,10 @@ find_highs() {
 
 find_lpsolve() { find_library liblpsolve55.so lp_solve/liblpsolve55.so liblpsolve55.dylib; }
 
+find_scip() { find_library 'libscip.so.10*' 'libscip.10*.dylib'; }
+
+find_cbc() { command -v cbc || find_library ../bin/cbc; }
+
 from_conda() {
 	for tool in micromamba mamba conda; do
 		have "$tool" || continue
@@ -59,3 +70,12 @@ find_lpsolve >/dev/null || from_conda lp_solve || from_apt lp-solve || from_brew
 
 echo "HiGHS:    $(find_highs || echo 'not installed. Install micromamba, mamba, conda or Homebrew, and run this again.')"
 echo "lp_solve: $(find_lpsolve || echo 'not installed. On Debian or Ubuntu, run: sudo apt-get install lp-solve')"
+
+for solver in "$@"; do
+	case $solver in
+	scip) find_scip >/dev/null || from_conda 'scip>=10,<11' || true ;;
+	cbc) find_cbc >/dev/null || from_conda coin-or-cbc || from_apt coinor-cbc || from_brew cbc || true ;;
+	esac
+	found=$("find_$solver") || { echo "cannot install $solver; install micromamba, mamba or conda, and run this again" >&2 && exit 1; }
+	printf '%-9s %s\n' "$solver:" "$found"
+done

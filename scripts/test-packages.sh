@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Tries the ways to get mrfopt, each outside the checkout: the archive, and from a clone go install, the wheel, pip
-# install, and an import by another module. The clone has the latest commit.
+# install, an import by another module, and a command with
+# another backend. The clone has the latest commit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -76,3 +77,12 @@ go mod edit -require mrfopt@v0.0.0 -replace mrfopt=../mrfopt
 go mod tidy 2>tidy.log || { cat tidy.log >&2 && false; }
 expect '^optimal \[1 1 0\] \[\[0 1\]\]' go run .
 echo "ok    import"
+
+cp "$root/examples/backend/main.go" .
+go mod tidy 2>tidy.log || { cat tidy.log >&2 && false; }
+go build -o 'my mrfopt' .
+expect '^dive +found' './my mrfopt' backends
+proves './my mrfopt' solve --method milp --backend dive
+solve='import mrfopt, sys; result = mrfopt.solve_batch(sys.argv[1], method="milp", backend="dive")[1]; print(result.backend, result.status)'
+expect '^dive optimal$' env "PYTHONPATH=$scratch/from wheel" "MRFOPT_PROGRAM=$PWD/my mrfopt" "$python" -P -c "$solve" "$root/examples/frames.jsonl"
+echo "ok    a backend of one's own"

@@ -3,7 +3,6 @@ package backendtest
 
 import (
 	"context"
-	"errors"
 	"math"
 	"testing"
 
@@ -78,12 +77,8 @@ func solve(tb testing.TB, session backend.Session) backend.Solution {
 
 // optimum solves p in a session of its own.
 func optimum(ctx context.Context, b backend.Backend, p *backend.Program) (float64, error) {
-	session, err := b.Open(ctx, p)
-	if err != nil {
-		return 0, err
-	}
-	solution, err := session.Solve(ctx, backend.Limits{})
-	return solution.Objective, errors.Join(err, session.Close())
+	solution, err := backend.Solve(ctx, b, p, backend.Limits{})
+	return solution.Objective, err
 }
 
 func near(a, b float64) bool {

@@ -42,7 +42,7 @@ type Heedless interface {
 }
 
 // Loader copies a program with at least one column into a new engine. When careful is set, an earlier engine failed
-// or gave a suspect answer, and this one should use other, safer settings.
+// or gave a suspect answer, and this one should use other, safer settings. An engine that comes with an error is closed.
 type Loader func(p *backend.Program, careful bool) (Engine, error)
 
 var errClosed = errors.New("the session is closed")

@@ -34,11 +34,11 @@ func (s *session) run(ctx context.Context, limits backend.Limits, careful bool) 
 		return s.supervise(ctx, limits, careful)
 	}
 	if s.engine == nil {
-		engine, err := s.load(scaledProgram(p, s.scale), careful)
+		var err error
+		s.engine, err = s.load(scaledProgram(p, s.scale), careful)
 		if err != nil {
 			return noPoint(""), err
 		}
-		s.engine = engine
 	}
 	return s.engine.Solve(ctx, limits)
 }
@@ -62,15 +62,12 @@ func (s *session) start(ctx context.Context, limits backend.Limits, careful bool
 	go func() {
 		defer close(j.done)
 		if j.engine == nil {
-			engine, err := load(scaledProgram(&p, scale), careful)
-			if err != nil {
-				j.err = err
-				return
-			}
-			j.engine = engine
+			j.engine, j.err = load(scaledProgram(&p, scale), careful)
 		}
-		close(j.loaded)
-		j.solution, j.err = j.engine.Solve(ctx, limits)
+		if j.err == nil {
+			close(j.loaded)
+			j.solution, j.err = j.engine.Solve(ctx, limits)
+		}
 	}()
 	return j
 }

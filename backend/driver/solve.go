@@ -62,7 +62,7 @@ func (s *session) solveWithRetries(ctx context.Context, limits backend.Limits) (
 	}
 	// MIP presolve has a record of false infeasibility.
 	suspect := s.class == backend.MIP && solution.Stop == backend.Infeasible
-	if suspect || (err != nil && !errors.Is(err, backend.ErrUnsupported)) {
+	if suspect || (err != nil && !errors.Is(err, backend.ErrUnsupported) && !errors.Is(err, backend.ErrOverrun)) {
 		return s.attempt(ctx, limits, true)
 	}
 	return solution, err

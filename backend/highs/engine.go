@@ -3,13 +3,14 @@
 package highs
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"mrfopt/backend"
 	"mrfopt/backend/driver"
-	"mrfopt/backend/internal/binding"
 	"mrfopt/cgo"
 )
 
@@ -35,6 +36,13 @@ func checkBuild(b cgo.HighsBuild) (string, error) {
 	return version, nil
 }
 
+// checkOptions tries the options on an instance of HiGHS.
+func checkOptions(options map[string]string) error {
+	solver := cgo.NewHighs()
+	return errors.Join(driver.TryOptions("HiGHS", solver, options, "time_limit", "mip_rel_gap", "mip_abs_gap",
+		"objective_bound", "objective_target", "output_flag", "log_to_console", "log_file"), solver.Close())
+}
+
 // stops maps HiGHS's model statuses. Any other is a failure.
 var stops = [...]backend.Stop{
 	7:  backend.Optimal,
@@ -50,10 +58,11 @@ var stops = [...]backend.Stop{
 
 // engine is a driver.Engine for an LP or a MIP.
 type engine struct {
-	binding.Model
 	*instance
-	class          backend.Class
-	careful, tuned bool
+	class   backend.Class
+	careful bool
+	// reusable says that the instance's options suit the next engine.
+	reusable bool
 	// solvedRows is the number of rows at the last solve of an LP, or 0 before the first.
 	solvedRows int
 }
@@ -66,32 +75,15 @@ func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, err
 }
 
 func (b Backend) load(p *backend.Program, careful bool) (*engine, error) {
-	e := &engine{Model: binding.New(nil, p), class: p.Class(), careful: careful, tuned: b.tuning != nil}
-	e.instance = newInstance(e.reusable())
-	if e.tuned {
-		e.tune(b.tuning)
-	}
-	e.Library = e.solver
-	err := e.solver.Pass(&cgo.Model{
-		Offset: p.Offset, Cost: p.Cost, Lower: p.Lower, Upper: p.Upper, RowLower: p.Rows.Lower, RowUpper: p.Rows.Upper,
-		Rows: cgo.Vectors(p.Rows.Sparse), Integer: p.Integer, Hessian: cgo.Vectors(p.Hessian),
-	})
-	if err != nil {
-		e.solver.Free()
-		return nil, err
-	}
-	return e, nil
+	e := &engine{class: p.Class(), careful: careful}
+	e.reusable = e.class == backend.LP && !careful && b.tuning == nil
+	e.instance = newInstance(e.reusable)
+	e.tune(b.tuning.Get())
+	e.err = cmp.Or(e.err, e.Pass(p))
+	return e, e.err
 }
 
-// reusable reports whether the instance is worth keeping for the next engine.
-func (e *engine) reusable() bool {
-	return e.class == backend.LP && !e.careful && !e.tuned && e.Entries+len(e.X)+len(e.Duals) <= reuseSize
-}
-
-func (e *engine) Close() error {
-	e.release(e.reusable())
-	return nil
-}
+func (e *engine) Close() error { return e.release(e.reusable) }
 
 func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
 	if e.class == backend.MIP {
@@ -100,13 +92,37 @@ func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solu
 	return e.solveLP(ctx, limits)
 }
 
+// solveMIP runs without presolve, whose other rules also lose the optimum of about 1 in 20,000 small problems.
+// A careful engine gives a second opinion, with presolve.
+func (e *engine) solveMIP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
+	const (
+		// absoluteGap is the gap at which a MIP is proved, in the driver's scale.
+		absoluteGap = 1e-9
+		// doubletonEquations is a bit of the option presolve_rule_off. In HiGHS 1.15.1 that rule can loop for ever, or cut
+		// off the optimum. The heuristics presolve their subproblems even when presolve is off.
+		doubletonEquations = 1 << 9
+	)
+	e.set("mip_rel_gap", limits.Gap)
+	e.set("mip_abs_gap", absoluteGap)
+	// This heuristic costs 12 ms on the smallest program, and can crash HiGHS 1.15.1.
+	e.set("mip_heuristic_run_feasibility_jump", "false")
+	e.set("presolve_rule_off", doubletonEquations)
+	if !e.careful {
+		e.set("presolve", "off")
+	}
+	e.set("time_limit", driver.Seconds(ctx))
+	solution, err := e.run(ctx)
+	solution.Bound = e.MIPBound()
+	return solution, err
+}
+
 // run solves with the options as they are. The solution has no bound.
 func (e *engine) run(ctx context.Context) (backend.Solution, error) {
 	solution := backend.Solution{Bound: math.Inf(-1)}
 	if e.err != nil {
 		return solution, e.err
 	}
-	outcome := e.solver.Run(ctx, e.X, e.Duals)
+	outcome := e.Run(ctx)
 	if outcome.Failed || outcome.Status >= len(stops) || stops[outcome.Status] == "" {
 		e.err = fmt.Errorf("HiGHS failed with model status %d", outcome.Status)
 		return solution, e.err

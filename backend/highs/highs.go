@@ -4,7 +4,6 @@ package highs
 import (
 	"context"
 	"maps"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -23,9 +22,7 @@ var library = locate.Library{
 var loadOnce = sync.OnceValues(loadLibrary)
 
 // Backend is HiGHS. The zero value is ready to use. Sessions run in parallel, by default on one thread each.
-type Backend struct {
-	tuning *backend.Tuning // nil if there is none
-}
+type Backend struct{ tuning *backend.Tuning }
 
 // Name returns "highs".
 func (Backend) Name() string { return "highs" }
@@ -56,20 +53,12 @@ func isFirstOrder(options map[string]string) bool {
 }
 
 // IgnoresContext makes the backend a driver.Heedless.
-func (b Backend) IgnoresContext() bool { return b.tuning != nil && isFirstOrder(b.tuning.Options) }
+func (b Backend) IgnoresContext() bool { return isFirstOrder(b.tuning.Get().Options) }
 
 // Tolerance makes the backend a driver.Tolerant.
-func (b Backend) Tolerance() (loosest float64) {
-	if b.tuning == nil {
-		return 0
-	}
-	for name, text := range b.tuning.Options {
-		tolerance, err := strconv.ParseFloat(text, 64)
-		if err == nil && strings.HasSuffix(name, "_tolerance") {
-			loosest = max(loosest, tolerance)
-		}
-	}
-	if isFirstOrder(b.tuning.Options) {
+func (b Backend) Tolerance() float64 {
+	loosest := driver.Loosest(b.tuning.Get().Options, "_tolerance")
+	if isFirstOrder(b.tuning.Get().Options) {
 		// The first-order methods measure errors against the norm of the whole objective, not entry by entry.
 		const defaultTolerance, normOverEntry = 1e-7, 100
 		return normOverEntry * max(loosest, defaultTolerance)

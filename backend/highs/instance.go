@@ -4,10 +4,7 @@ package highs
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
-	"time"
 
 	"mrfopt/backend"
 	"mrfopt/cgo"
@@ -22,7 +19,7 @@ var idle = make(chan *instance, 64)
 
 // instance is a HiGHS instance that remembers its options, to set only those that change.
 type instance struct {
-	solver  *cgo.Highs
+	*cgo.Highs
 	options map[string]any
 	// given has the user's options, which set leaves alone.
 	given map[string]string
@@ -37,27 +34,25 @@ func newInstance(reuse bool) *instance {
 		default:
 		}
 	}
-	in := &instance{solver: cgo.NewHighs(), options: map[string]any{}}
+	in := &instance{Highs: cgo.NewHighs(), options: map[string]any{}}
 	in.set("threads", 1)
 	return in
 }
 
-func (in *instance) release(reuse bool) {
-	if reuse && in.err == nil && in.solver.Clear() == nil {
+func (in *instance) release(reuse bool) error {
+	if reuse && in.Entries+len(in.X)+len(in.Duals) <= reuseSize && in.err == nil && in.Clear() == nil {
 		select {
 		case idle <- in:
-			return
+			return nil
 		default:
 		}
 	}
-	in.solver.Free()
+	return in.Close()
 }
 
 // tune starts the log, and sets the user's options for good.
-func (in *instance) tune(tuning *backend.Tuning) {
-	if tuning.Log != nil {
-		in.err = cmp.Or(in.err, in.solver.StartLog(tuning.Log))
-	}
+func (in *instance) tune(tuning backend.Tuning) {
+	in.StartLog(tuning.Log)
 	for name, value := range tuning.Options {
 		in.set(name, value)
 	}
@@ -68,24 +63,6 @@ func (in *instance) tune(tuning *backend.Tuning) {
 func (in *instance) set(name string, value any) {
 	if in.options[name] != value && in.given[name] == "" {
 		in.options[name] = value
-		in.err = cmp.Or(in.err, in.solver.SetOption(name, fmt.Sprint(value)))
+		in.err = cmp.Or(in.err, in.SetOption(name, fmt.Sprint(value)))
 	}
-}
-
-// setDeadline passes on ctx's deadline, for the parts of HiGHS that watch the clock but never call back.
-func (in *instance) setDeadline(ctx context.Context) {
-	const slack = 5 * time.Millisecond // so that ctx has ended when HiGHS stops
-	seconds := math.Inf(1)
-	if deadline, ok := ctx.Deadline(); ok {
-		seconds = max(0, time.Until(deadline).Seconds()) + slack.Seconds()
-	}
-	in.set("time_limit", seconds)
-}
-
-// iterationLimit returns limit if it is positive, and otherwise the fallback.
-func iterationLimit(limit, fallback int) int {
-	if limit <= 0 {
-		limit = fallback
-	}
-	return min(limit, math.MaxInt32)
 }

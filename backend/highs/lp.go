@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"mrfopt/backend"
+	"mrfopt/backend/driver"
 )
 
 // Values of the option simplex_strategy.
@@ -29,12 +30,8 @@ const interiorRows, interiorGrowth = 3000, 1.05
 // of an early stop. A careful engine takes the other simplex method. The interior-point method ends with a crossover,
 // so the next solve is warm either way.
 func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
-	cutoff := math.Inf(1)
-	if limits.Cutoff != nil {
-		cutoff = *limits.Cutoff
-	}
-	e.set("objective_bound", cutoff)
-	e.set("simplex_iteration_limit", iterationLimit(limits.Iterations, math.MaxInt32))
+	e.set("objective_bound", driver.Cutoff(limits))
+	e.set("simplex_iteration_limit", driver.Iterations(limits, math.MaxInt32))
 	e.set("presolve", "off")
 	strategy := dualSimplex
 	if e.careful {
@@ -57,7 +54,7 @@ func (e *engine) solveLP(ctx context.Context, limits backend.Limits) (backend.So
 	if !isFirstOrder(e.given) {
 		return e.run(ctx)
 	}
-	e.setDeadline(ctx)
+	e.set("time_limit", driver.Seconds(ctx))
 	solution, err := e.run(ctx)
 	if solution.Stop == backend.Cancelled { // The clock of pdlp counts whole seconds, so it can stop up to one too soon.
 		<-ctx.Done()

@@ -43,15 +43,12 @@ func (b Backend) newQPEngine(p *backend.Program, careful bool) (driver.Engine, e
 			backend.ErrUnsupported, len(p.Cost), maxQPColumns)
 	}
 	inner, err := b.load(p, careful)
-	if err != nil {
-		return nil, err
-	}
 	inner.set("qp_allow_hot_start", "true")
 	if careful {
 		inner.set("qp_regularization_value", carefulRegularization)
 	}
 	basis := cgo.HighsBasis{Columns: make([]int32, len(p.Cost)), Rows: make([]int32, p.Rows.Len())}
-	return &qpEngine{inner: inner, program: p.Clone(), basis: basis}, nil
+	return &qpEngine{inner: inner, program: p.Clone(), basis: basis}, err
 }
 
 func (e *qpEngine) Close() error { return e.inner.Close() }
@@ -80,11 +77,11 @@ func (e *qpEngine) attempt(ctx context.Context, limits backend.Limits) (backend.
 			return backend.Solution{Stop: stop}, err
 		}
 	}
-	s.set("qp_iteration_limit", iterationLimit(limits.Iterations, qpBaseIterations+qpIterationsPerSize*(len(s.X)+len(s.Duals))))
-	s.setDeadline(ctx)
-	s.err = cmp.Or(s.err, s.solver.SetState(s.X, e.basis))
+	s.set("qp_iteration_limit", driver.Iterations(limits, qpBaseIterations+qpIterationsPerSize*(len(s.X)+len(s.Duals))))
+	s.set("time_limit", driver.Seconds(ctx))
+	s.err = cmp.Or(s.err, s.SetState(s.X, e.basis))
 	solution, err := s.run(ctx)
-	s.solver.State(s.X, s.Duals, e.basis)
+	s.State(s.X, s.Duals, e.basis)
 	if solution.Stop == backend.Iterations && limits.Iterations <= 0 && !s.careful {
 		err = errors.New("HiGHS's active-set method is cycling")
 	}
@@ -110,11 +107,11 @@ func (e *qpEngine) findVertex(ctx context.Context) (backend.Stop, error) {
 func (e *qpEngine) moveTo(ctx context.Context, linear *backend.Program) (backend.Stop, error) {
 	lp, err := Backend{}.load(linear, false)
 	if err != nil {
-		return "", err
+		return "", errors.Join(err, lp.Close())
 	}
 	solution, err := lp.solveLP(ctx, backend.Limits{})
 	if solution.Stop == backend.Optimal {
-		lp.solver.State(e.inner.X, lp.Duals, e.basis)
+		lp.State(e.inner.X, lp.Duals, e.basis)
 	}
 	return solution.Stop, errors.Join(err, lp.Close())
 }

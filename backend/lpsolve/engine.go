@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"mrfopt/backend"
 	"mrfopt/backend/driver"
-	"mrfopt/backend/internal/binding"
 	"mrfopt/cgo"
 )
 
@@ -26,13 +24,9 @@ const (
 	timedOut   = 7
 )
 
-// Scaling modes.
 const (
-	noScaling      = 0
+	// defaultScaling is the mode that lp_solve starts with. 0 is none.
 	defaultScaling = 196
-)
-
-const (
 	// infinity is lp_solve's.
 	infinity = 1e30
 	// absoluteGap is the gap at which a MIP is proved, in the driver's scale. A smaller one would not prune ties.
@@ -55,8 +49,7 @@ func loadLibrary() (backend.Info, error) {
 
 // engine is a driver.Engine.
 type engine struct {
-	binding.Model
-	solver       *cgo.LPSolve
+	*cgo.LPSolve
 	mip          *backend.Program // the objective of a MIP
 	scaled, warm bool
 }
@@ -64,51 +57,39 @@ type engine struct {
 func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
 	rows, columns := p.Rows.Len(), len(p.Cost)
 	model, err := cgo.NewLPSolve(rows, columns)
-	if err != nil {
-		return nil, err
+	e := &engine{LPSolve: model}
+	if err == nil { // lp_solve stores columns, so filling empty rows by columns is the fast way in.
+		empty := backend.Rows{Lower: p.Rows.Lower, Upper: p.Rows.Upper, Sparse: backend.Sparse{End: make([]int32, rows)}}
+		err = errors.Join(e.configure(b.tuning.Get(), careful), e.AddRows(&empty))
 	}
-	e := &engine{Model: binding.New(model, p), solver: model}
-	// lp_solve stores columns, so filling empty rows by columns is the fast way in.
-	err = errors.Join(e.configure(b.tuning, careful), model.AddRows(p.Rows.Lower, p.Rows.Upper, cgo.Vectors{End: make([]int32, rows)}))
 	if err == nil {
-		err = model.AddColumns(p.Cost, p.Lower, p.Upper, cgo.Vectors(p.Rows.Transpose(columns)))
+		err = e.AddColumns(&backend.Columns{Variables: p.Variables, Sparse: p.Rows.Transpose(columns)})
 	}
 	if err == nil && len(p.Integer) > 0 { // Marking them after a scaled solve would corrupt the model.
 		e.mip = &backend.Program{Offset: p.Offset, Variables: backend.Variables{Cost: slices.Clone(p.Cost)}}
-		err = errors.Join(model.SetInteger(p.Integer), model.SetOffset(p.Offset))
+		err = e.SetInteger(p.Integer, p.Offset)
 	}
-	if err != nil {
-		model.Free()
-		return nil, err
-	}
-	return e, nil
+	return e, err
 }
 
-// configure sets the scaling and the user's options, which may be nil.
-func (e *engine) configure(given *tuning, careful bool) (err error) {
-	modes := map[string]int{"scaling": noScaling}
-	if careful {
-		modes["scaling"] = defaultScaling
+// configure sets the log, the scaling and the user's options.
+func (e *engine) configure(tuning backend.Tuning, careful bool) error {
+	e.StartLog(tuning.Log)
+	options, _ := driver.Numbers("", tuning.Options, modeOptions, toleranceOptions) // Tune has checked them.
+	scaling, given := options["scaling"]
+	if careful && !given {
+		scaling = defaultScaling
 	}
-	if given != nil {
-		maps.Copy(modes, given.modes)
-		for name, tolerance := range given.tolerances {
-			err = errors.Join(err, e.solver.SetTolerance(name, tolerance))
+	e.scaled = scaling != 0
+	err := e.SetMode("scaling", int(scaling))
+	for name, value := range options {
+		if slices.Contains(modeOptions, name) {
+			err = errors.Join(err, e.SetMode(name, int(value)))
+		} else {
+			err = errors.Join(err, e.SetTolerance(name, value))
 		}
-		if given.log != nil {
-			e.solver.StartLog(given.log)
-		}
 	}
-	for name, mode := range modes {
-		err = errors.Join(err, e.solver.SetMode(name, mode))
-	}
-	e.scaled = modes["scaling"] != noScaling
 	return err
-}
-
-func (e *engine) Close() error {
-	e.solver.Free()
-	return nil
 }
 
 func (e *engine) Solve(ctx context.Context, limits backend.Limits) (backend.Solution, error) {
@@ -136,7 +117,7 @@ func (e *engine) solveMIP(ctx context.Context, gap float64) (backend.Solution, e
 	if e.scaled { // Its simplex method would apply the gap to the scaled objective, and prune too much.
 		absolute, gap = 0, 0
 	}
-	e.solver.PrepareSearch(absolute, gap)
+	e.PrepareSearch(absolute, gap)
 	solution, err := e.run(ctx, nil)
 	_, solution.Bound = e.Best()
 	if solution.Stop == backend.Optimal {
@@ -148,7 +129,7 @@ func (e *engine) solveMIP(ctx context.Context, gap float64) (backend.Solution, e
 
 func (e *engine) run(ctx context.Context, duals []float64) (backend.Solution, error) {
 	solution := backend.Solution{Bound: math.Inf(-1)}
-	status := e.solver.Run(ctx, e.X, duals)
+	status := e.Run(ctx, duals)
 	switch {
 	case status == unbounded, status == optimal && slices.ContainsFunc(e.X, isInfinite):
 		solution.Stop = backend.Unbounded

@@ -6,12 +6,8 @@ package native
 
 import (
 	"context"
-	"fmt"
 	"log"
-	"maps"
 	"runtime"
-	"slices"
-	"strconv"
 
 	"mrfopt/backend"
 	"mrfopt/backend/driver"
@@ -40,22 +36,12 @@ func (b Backend) Open(_ context.Context, p *backend.Program) (backend.Session, e
 
 // Tune takes the options "tolerance", the relative error at which a solve ends, and "regularisation".
 func (Backend) Tune(tuning backend.Tuning) (backend.Backend, error) {
-	var b Backend
-	options := map[string]*float64{"tolerance": &b.tolerance, "regularisation": &b.regularisation}
-	for _, name := range slices.Sorted(maps.Keys(tuning.Options)) {
-		value, err := strconv.ParseFloat(tuning.Options[name], 64)
-		switch {
-		case options[name] == nil:
-			return nil, fmt.Errorf("%w: native has no option %q; its options are %v", backend.ErrOption, name, slices.Sorted(maps.Keys(options)))
-		case err != nil || !(value > 0 && value < 1):
-			return nil, fmt.Errorf("%w: native takes a number between 0 and 1 for %s, not %q", backend.ErrOption, name, tuning.Options[name])
-		}
-		*options[name] = value
-	}
+	options, err := driver.Numbers("native", tuning.Options, nil, []string{"regularisation", "tolerance"})
+	b := Backend{tolerance: options["tolerance"], regularisation: options["regularisation"]}
 	if tuning.Log != nil {
 		b.log = log.New(tuning.Log, "", 0)
 	}
-	return b, nil
+	return b, err
 }
 
 // Tolerance makes the backend a driver.Tolerant.

@@ -233,6 +233,8 @@ def _lost(cause: Error) -> Result:
 
 
 def _overridden(problem: Arrays, keywords: Arrays) -> dict[str, Any]:
+    if "backend_option" in problem:  # It can name a program to run, and a problem may come from anyone's file.
+        raise ProblemError("backend_option: it must be a keyword of the call, and not a part of the problem")
     return {**problem, **{name: value for name, value in keywords.items() if value is not None}}
 
 

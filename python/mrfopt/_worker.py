@@ -20,7 +20,9 @@ _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 
 
 def find_program() -> str:
-    """Return the program in the package, or that of an editable install, or else the one on the path."""
+    """Return the program that MRFOPT_PROGRAM names, or that of the package or an editable install, or the one on the path."""
+    if named := os.environ.get("MRFOPT_PROGRAM"):
+        return named
     folders = [Path(__file__).parent, *(Path(site, "mrfopt.editable") for site in sys.path)]
     bundled = (str(folder / "bin/mrfopt") for folder in folders if (folder / "bin/mrfopt").exists())
     program = next(bundled, None) or shutil.which("mrfopt")

@@ -1,9 +1,11 @@
-// Package locate finds the shared library of a backend.
+// Package locate finds the shared library or the program of a backend.
 package locate
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -62,6 +64,20 @@ func (l Library) Load(open func(path string) (string, error)) (backend.Info, err
 func (l Library) WithoutCgo() error {
 	return fmt.Errorf("%w: this build cannot load %s. Build on Linux or macOS with a C compiler and CGO_ENABLED=1",
 		backend.ErrUnavailable, l.Title)
+}
+
+// Program returns the absolute path of a program. A bare name is sought on the path, and then beside the libraries.
+func Program(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err == nil {
+		return filepath.Abs(path)
+	}
+	for _, folder := range folders() {
+		if path, missing := exec.LookPath(filepath.Join(folder, "..", "bin", name)); missing == nil && filepath.Base(name) == name {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("cannot run %s: %w", name, errors.Unwrap(err))
 }
 
 // folders returns the folders to search, in order. scripts/install-solvers.sh knows the same ones.
