@@ -14,7 +14,7 @@ import (
 var (
 	likelihoodTerms = [state][]string{
 		use: {"score"}, start: {"rarity"}, end: {"rarity"}, divide: forkLikelihoods, merge: forkLikelihoods,
-		link: {"move", "resize", "spread", "turn", "wait"},
+		link: {"move", "resize", "spread", "wait"},
 	}
 	otherTerms = [state][]string{
 		use: {"constant"}, start: {"constant", "border"}, end: {"constant", "border"}, divide: {"constant"}, merge: {"constant"},
@@ -46,20 +46,17 @@ func usualWeights() (w weights) {
 
 // linkTerms appends those of the link from i to j.
 func (p *pass) linkTerms(terms []float64, i, j int32) []float64 {
-	gap := p.gap(i, j)
 	var misses [2]float64 // of the place, and of a box's size
-	var turn, stray, resize float64
-	variance, sharpening := 1.0, 1.0
+	gap, resize, variances := p.gap(i, j), 0.0, 1.0
 	for a, passed := 0, p.passage(gap); a < p.axes; a++ {
-		c := p.compare(i, j, a, &passed[a])
-		misses[min(a/p.spatial, 1)] += c.place
-		turn, stray, variance, sharpening = turn+c.turn, stray+c.stray, variance*c.variance, sharpening*c.sharpening
+		miss, variance := p.compare(i, j, a, &passed[a])
+		misses[min(a/p.spatial, 1)] += miss
+		variances *= variance
 	}
 	if p.Size != nil {
 		resize = studentCost(misses[1], len(p.Size))
 	}
-	turning := (tails + float64(p.axes)) / 2 * math.Log((tails+turn)/(tails+stray))
-	terms = append(terms, studentCost(misses[0], p.spatial), resize, math.Log(variance/sharpening)/2+p.crowding, turning, p.waitCost(gap))
+	terms = append(terms, studentCost(misses[0], p.spatial), resize, math.Log(variances)/2+p.crowding, p.waitCost(gap))
 	terms = append(terms, 1, float64(min(gap-1, 1)))
 	for k, feature := range p.features {
 		terms = append(terms, feature.change(p.Features[k][j]-p.Features[k][i]))
@@ -116,8 +113,7 @@ func (p *pass) stopCost(direction int, nearness float64) float64 {
 }
 
 // forkTerms appends those of a division, or backward of a merge, into a pair of detections. It also returns the usual cost
-// of the two links. Where it is likelier that the two move as a pair, the cost of their middle and their distance takes
-// the place of that. With no pair in sight, a fork is only rare.
+// of the two links, whose place the cost of the pair's middle and distance takes. With no pair in sight, a fork is only rare.
 func (p *pass) forkTerms(terms []float64, direction int, i int32, pair *[2]int32) (_ []float64, links float64) {
 	// A life of less than this share of the usual one is more likely a fragment of a segmentation than a cell.
 	const briefLife = 0.1
@@ -138,9 +134,6 @@ func (p *pass) forkTerms(terms []float64, direction int, i int32, pair *[2]int32
 	shape := p.forkShape(i, *pair)
 	for k, scale := range p.forkScales[direction] {
 		shape[k] = studentCost(shape[k]/scale, p.spatial) + float64(p.spatial)/2*math.Log(scale) + p.placeCrowding
-	}
-	if shape[0]+shape[1] > links-waits {
-		return append(terms, rarity, 0, 0, 0, brevity, 1), links
 	}
 	return append(terms, rarity, waits-links, shape[0], shape[1], brevity, 1), links
 }
@@ -196,28 +189,5 @@ func inBlocks(workers, count int, job func(k int, terms []float64)) {
 		for k := block * size; k < min((block+1)*size, count); k++ {
 			job(k, terms)
 		}
-	})
-}
-
-// hopeless is a difference of costs that stands for odds of 3000 to 1.
-const hopeless = 8
-
-// prune drops the links that are much dearer than an end and a start, or than the best link at each of their ends.
-// Those of a likely fork stay.
-func (p *pass) prune(g *graph, slack float64) {
-	best := slices.Repeat([][2]float64{{inf, inf}}, len(p.Frame))
-	for _, l := range g.Links {
-		best[l.From][forward], best[l.To][backward] = min(best[l.From][forward], l.Cost), min(best[l.To][backward], l.Cost)
-	}
-	g.Links = slices.DeleteFunc(g.Links, func(l Link) bool {
-		for direction, forks := range p.forks {
-			if i, j := l.ends(direction); forks != nil && forks[i] != nil && slices.Contains(forks[i][:], j) {
-				fork := g.Nodes[divide+direction][i] + best[i][direction]
-				if l.Cost+fork < g.Nodes[start+direction][j]+max(best[i][direction], g.Nodes[end-direction][i])+slack {
-					return false
-				}
-			}
-		}
-		return l.Cost > min(g.Nodes[end][l.From]+g.Nodes[start][l.To]+slack, max(best[l.From][forward], best[l.To][backward])+hopeless)
 	})
 }

@@ -59,6 +59,9 @@ func (e estimate) seeing(x, noise float64) estimate {
 	return estimate{e.x + gainX*miss, e.v + gainV*miss, gainX * noise, gainV * noise, e.vv - gainV*e.xv}
 }
 
+// swapped exchanges the position and the velocity.
+func (e estimate) swapped() estimate { return estimate{e.v, e.x, e.vv, e.xv, e.xx} }
+
 // The directions of time.
 const (
 	forward = iota
@@ -261,34 +264,18 @@ func (m *motion) predict(direction int, i int32, f int) (place point, variance f
 	return place, variance * square(m.unit(i))
 }
 
-// mismatch compares the past of one detection with the future of a later one, along an axis.
-type mismatch struct {
-	// place is the squared miss of the position, given both velocities, over its variance.
-	place, variance float64
-	// turn is the same for the future's velocity given the past, and stray for that velocity given nothing.
-	// sharpening is the ratio of those two variances.
-	turn, stray, sharpening float64
-}
-
-// compare returns the terms of the likelihood ratio between one track through both detections, and two tracks.
-func (m *motion) compare(i, j int32, axis int, passed *passage) (c mismatch) {
+// compare sets the past of one detection against the future of a later one, along an axis. It returns the squared miss
+// of the position, given both velocities, over its variance; and that variance.
+func (m *motion) compare(i, j int32, axis int, passed *passage) (miss, variance float64) {
 	past, future := m.estimate(forward, i)[axis].after(passed), m.estimate(backward, j)[axis]
 	future.v, future.xv = -future.v, -future.xv
-	speed, perUnit := m.processes[axis].speed, 4/square(m.unitOf(i, axis)+m.unitOf(j, axis))
 	// Without its prior, the future is a measurement of the velocity, and one of the position given the velocity.
-	if informed := 1 - future.vv/speed; informed > 1e-6 {
-		seen, noise := future.v/informed, future.vv/informed
-		miss, precision := seen-past.v, 1/(past.vv+noise)
-		c.turn, c.stray, c.sharpening = miss*miss*precision*perUnit, seen*seen/(speed+noise)*perUnit, (speed+noise)*precision
-		gainX, gainV := past.xv*precision, past.vv*precision
-		past = estimate{past.x + gainX*miss, past.v + gainV*miss, past.xx - gainX*past.xv, gainX * noise, gainV * noise}
-	} else {
-		c.sharpening = 1
+	if informed := 1 - future.vv/m.processes[axis].speed; informed > 1e-6 {
+		past = past.swapped().seeing(future.v/informed, future.vv/informed).swapped()
 	}
-	slope := future.xv / future.vv
-	c.variance = future.xx - slope*future.xv + past.xx + slope*(slope*past.vv-2*past.xv)
-	c.place = square(future.x+slope*(past.v-future.v)-past.x) / c.variance * perUnit
-	return c
+	slope, unit := future.xv/future.vv, (m.unitOf(i, axis)+m.unitOf(j, axis))/2
+	variance = future.xx - slope*future.xv + past.xx + slope*(slope*past.vv-2*past.xv)
+	return square((future.x+slope*(past.v-future.v)-past.x)/unit) / variance, variance
 }
 
 // studentCost returns minus the log density of Student's t in some dimensions, at a squared distance, for a unit scale.

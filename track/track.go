@@ -254,12 +254,13 @@ func (j *job) findGraph(ctx context.Context) (err error) {
 // dropSettled drops the links that lose by more than states could make up for. The problem with states then falls into
 // small components, which are quick to solve and to correct.
 func (j *job) dropSettled(ctx context.Context) error {
+	const hopeless = 16 // odds of ten million to one
 	settings := j.Solver
 	settings.EdgeMarginals = true
 	result, err := j.graph.solve(ctx, settings)
 	kept := j.graph.Links[:0]
 	for e := 0; e < len(j.graph.Links) && err == nil; e++ {
-		if result.EdgeMarginals[e].With.Lower <= j.result.Energy+2*hopeless {
+		if result.EdgeMarginals[e].With.Lower <= j.result.Energy+hopeless {
 			kept = append(kept, j.graph.Links[e])
 		}
 	}
@@ -349,13 +350,6 @@ func (j *job) solve(ctx context.Context, g *graph) (err error) {
 	}
 	for i, cost := range j.Cost {
 		g.Nodes[use][i] += cost
-	}
-	if j.Links == nil {
-		slack := 0.0
-		if j.Model != nil || len(j.blank.States) > 0 {
-			slack = hopeless
-		}
-		j.pass.prune(g, slack)
 	}
 	j.passes++
 	j.graph = g
