@@ -58,17 +58,29 @@ func (s *Sparse) AddSymmetricProduct(sum, x []float64) {
 // Violation returns the most by which x breaks a bound, a row or integrality. The excess of a bound or row is divided
 // by the size of its terms where that is over 1. It is +Inf if x is not finite.
 func (p *Program) Violation(x []float64) float64 {
-	var worst float64
-	for j, v := range x {
-		if !(math.Abs(v) <= math.MaxFloat64) {
-			return math.Inf(1)
-		}
-		if v < p.Lower[j] || v > p.Upper[j] {
-			worst = max(worst, max(p.Lower[j]-v, v-p.Upper[j])/max(1, math.Abs(v)))
+	worst, _ := p.Infeasibility(x)
+	for _, j := range p.Integer {
+		if distance := math.Abs(x[j] - math.Round(x[j])); distance > worst {
+			worst = distance
 		}
 	}
-	for _, j := range p.Integer {
-		worst = max(worst, math.Abs(x[j]-math.Round(x[j])))
+	return worst
+}
+
+// Infeasibility is Violation without integrality. It also gives the place of the worst: a column, or a row counted on from those.
+func (p *Program) Infeasibility(x []float64) (worst float64, place int) {
+	note := func(excess float64, at int) {
+		if excess > worst {
+			worst, place = excess, at
+		}
+	}
+	for j, v := range x {
+		if !(math.Abs(v) <= math.MaxFloat64) {
+			return math.Inf(1), j
+		}
+		if v < p.Lower[j] || v > p.Upper[j] {
+			note(max(p.Lower[j]-v, v-p.Upper[j])/max(1, math.Abs(v)), j)
+		}
 	}
 	rows := &p.Rows
 	var e int32
@@ -80,10 +92,10 @@ func (p *Program) Violation(x []float64) float64 {
 			size += math.Abs(term)
 		}
 		if activity < rows.Lower[i] || activity > rows.Upper[i] {
-			worst = max(worst, max(rows.Lower[i]-activity, activity-rows.Upper[i])/max(1, size))
+			note(max(rows.Lower[i]-activity, activity-rows.Upper[i])/max(1, size), len(x)+i)
 		}
 	}
-	return worst
+	return worst, place
 }
 
 // DualBound returns the lower bound that any row multipliers y prove on a linear program, by weak duality:

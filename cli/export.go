@@ -58,26 +58,18 @@ Column mu_I_A is 1 if node I has label A, and z_I_J if I and J are joined.`,
 }
 
 func (f *exportFlags) choices() (formulation.Kind, export.Format, error) {
-	kind, format := formulation.Kind(strings.ToLower(f.kind)), export.Format(strings.ToLower(f.format))
-	literal := kind + "-literal"
-	if f.literal && slices.Contains(formulation.Kinds(), literal) {
-		kind = literal
-	}
+	kind, err := formulation.KindOf(f.kind, f.literal)
+	format := export.Format(strings.ToLower(f.format))
 	if format == "" {
 		format = export.MPS
 		if files.Ext(f.output) == ".lp" {
 			format = export.LP
 		}
 	}
-	switch {
-	case !slices.Contains(formulation.Kinds(), kind):
-		return kind, format, fmt.Errorf("unknown formulation %q; the formulations are %v", f.kind, formulation.Kinds())
-	case f.literal && !strings.HasSuffix(string(kind), "-literal"):
-		return kind, format, errors.New("--literal needs --method milp, lp-w or lp-m")
-	case !slices.Contains(export.Formats(), format):
-		return kind, format, fmt.Errorf("unknown format %q; the formats are %v", f.format, export.Formats())
+	if !slices.Contains(export.Formats(), format) {
+		err = fmt.Errorf("unknown format %q; the formats are %v", f.format, export.Formats())
 	}
-	return kind, format, nil
+	return kind, format, err
 }
 
 func (f *exportFlags) run(cmd *cobra.Command, args []string) error {

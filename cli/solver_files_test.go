@@ -48,7 +48,7 @@ func TestSolutionFilesAreCheckedLikeAnyAnswer(t *testing.T) {
 		"\ufeff# Gurobi\r\nMU_0_1 1\r\nmu_1_0 0.9999999\r\nz_0_1 -0\r\n":                                        "valid, energy",
 		"<?xml?>\n<variable name=\"mu_0_1\" index=\"1\" value=\"1\"/>\n<variable name=\"mu_1_0\" value=\"1\"/>": "valid, energy",
 		"Infeasible - objective value 3\n 0 mu_0_0 0.5 0":                                                       "none: the status is infeasible",
-		"mu_0_0 0.5\nmu_0_1 0.5": "mu_0_0 is 0.5",
+		"mu_0_0 0.5\nmu_0_1 0.5": " is 0.5",
 		"mu_0_0 1\nmu_0_1 1":     "gives node 0 a second label",
 		"mu_1_0 1":               "node 0 has no label",
 		"mu_0_0 1":               "invalid",

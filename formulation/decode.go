@@ -2,11 +2,13 @@ package formulation
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"mrfopt/backend/driver"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )
@@ -23,12 +25,7 @@ const (
 // Decode rounds the point x to labels, and picks the best edges for them. Rounding z, as the paper does, often breaks
 // the degree limits. If x is nil, each node takes its cheapest label.
 func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
-	own := mrf.Solution{Labels: f.roundLabels(x)}
-	for _, block := range f.blocks {
-		if x != nil && block.value(x) > 0.5 {
-			own.Pairs = append(own.Pairs, block.index)
-		}
-	}
+	own := f.round(x)
 	if f.matcher == nil {
 		var err error
 		f.matcher, err = star.Compile(context.WithoutCancel(ctx), f.problem)
@@ -42,6 +39,36 @@ func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
 		return own
 	}
 	return matched
+}
+
+// round returns the labels of x, and its edges that are more than half taken.
+func (f *Form) round(x []float64) mrf.Solution {
+	own := mrf.Solution{Labels: f.roundLabels(x)}
+	for _, block := range f.blocks {
+		if x != nil && block.value(x) > 0.5 {
+			own.Pairs = append(own.Pairs, block.index)
+		}
+	}
+	return own
+}
+
+// Answer is Decode for a point from elsewhere, which it checks. It keeps whole labels and edges as they are, since other
+// rows may have chosen them.
+func (f *Form) Answer(ctx context.Context, x []float64) (mrf.Solution, error) {
+	if len(x) != len(f.Program.Cost) {
+		return mrf.Solution{}, fmt.Errorf("x has %d numbers, and the program has %d columns", len(x), len(f.Program.Cost))
+	}
+	if violation, place := f.Program.Infeasibility(x); violation > driver.FeasibilityTolerance {
+		names := f.Names()
+		return mrf.Solution{}, fmt.Errorf("x breaks the bounds of %s by %.2g", slices.Concat(names.Columns, names.Rows)[place], violation)
+	}
+	fractional := func(v float64) bool { return math.Abs(v-math.Round(v)) > driver.FeasibilityTolerance }
+	own := f.round(x)
+	if slices.ContainsFunc(x[:f.first[len(f.first)-1]], fractional) || math.IsInf(f.energy(own), 1) ||
+		slices.ContainsFunc(f.blocks, func(b pairBlock) bool { return fractional(b.value(x)) }) {
+		return f.Decode(ctx, x), nil
+	}
+	return own, nil
 }
 
 func (f *Form) energy(s mrf.Solution) float64 {

@@ -7,10 +7,12 @@ package formulation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"mrfopt/backend"
 	"mrfopt/internal/condition"
@@ -95,6 +97,24 @@ var builders = map[Kind]builder{
 
 // Kinds lists the formulations.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(builders)) }
+
+// KindOf returns the formulation that a method solves, or its literal form.
+func KindOf(method string, literal bool) (Kind, error) {
+	kind := Kind(strings.ToLower(method))
+	if kind == "lp-local" { // With no optional pairs, the star LP is the local polytope.
+		kind = Star
+	}
+	if literal && !strings.HasSuffix(string(kind), "-literal") {
+		kind += "-literal"
+	}
+	switch _, known := builders[kind]; {
+	case known:
+		return kind, nil
+	case literal:
+		return kind, errors.New("literal needs the method milp, lp-w or lp-m")
+	}
+	return kind, fmt.Errorf("%s has no single program; the formulations are %v", method, Kinds())
+}
 
 // HasPorts reports whether p has what only Star and MILP can express: required pairs, or ports that are more than one limit.
 func HasPorts(p *mrf.Problem) bool {
@@ -185,6 +205,20 @@ func reserve[T any](entries int, lists ...*[]T) {
 	for _, list := range lists {
 		*list = append(make([]T, 0, min(entries, most)), *list...)
 	}
+}
+
+// EdgeColumns returns the column z of each of the problem's pairs, or −1 if it has none. LPM and Star have none.
+func (f *Form) EdgeColumns() []int32 {
+	columns := slices.Repeat([]int32{none}, len(f.problem.Pairs))
+	for _, block := range f.blocks {
+		columns[block.index] = block.z
+	}
+	return columns
+}
+
+// Edges returns those of EdgeColumns that exist.
+func (f *Form) Edges() []int32 {
+	return slices.DeleteFunc(f.EdgeColumns(), func(column int32) bool { return column == none })
 }
 
 // marginal returns node i's part of a vector that has an entry for each column.

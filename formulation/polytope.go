@@ -76,16 +76,6 @@ func polytopeSize(t tableShape) mrf.Size {
 	return mrf.Size{Columns: 1 + t.entries(), Rows: t.rows + t.cols, Nonzeros: 2 + t.rows + t.cols + 2*t.entries()}
 }
 
-// Edges returns the column z of each optional pair that has one. LPM and Star have none.
-func (f *Form) Edges() (columns []int32) {
-	for _, block := range f.blocks {
-		if block.z != none {
-			columns = append(columns, block.z)
-		}
-	}
-	return columns
-}
-
 // product is the column λ_ij(a,b), which stands for z_ij μ_ij(a,b), at the given entry of the pair's table.
 type product struct {
 	pairBlock

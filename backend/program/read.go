@@ -75,7 +75,8 @@ func (e *engine) read(path, output string, gap float64) (backend.Solution, error
 	} else if status != "" && (x == nil || strings.Contains(status, "no integer solution")) {
 		return solution, nil
 	}
-	solution.X = append(x, make([]float64, len(e.program.Cost)-len(x))...)
+	solution.X = make([]float64, len(e.program.Cost))
+	copy(solution.X, x)
 	value, err := e.check(solution.X, strings.TrimSuffix(notes, output), solution.Bound)
 	if optimal.MatchString(status) && math.IsInf(solution.Bound, -1) {
 		solution.Bound = value - gap*math.Abs(value)

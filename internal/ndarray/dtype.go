@@ -139,7 +139,7 @@ func Of[T Entry](name string, values []T, shape ...int) Array {
 }
 
 // OfInts is Of for integers, which become int64.
-func OfInts(name string, values []int, shape ...int) Array {
+func OfInts[Int int | int32](name string, values []Int, shape ...int) Array {
 	wide := make([]int64, len(values))
 	for k, value := range values {
 		wide[k] = int64(value)

@@ -35,7 +35,6 @@ func ReadSolverFile(r io.Reader) (mrf.Result, error) {
 		second, _ := strconv.Atoi(parts[3])
 		_, labelled := labels[i]
 		switch {
-		case fault != nil:
 		case math.Abs(value-1) > wholeTolerance:
 			fault = fmt.Errorf("%s is %g, and an answer has only 0 and 1; solve the export of milp", name, value)
 		case parts[1] != "mu":

@@ -5,6 +5,7 @@ All checking and solving is done by a worker process, which the first call start
 """
 
 from ._calls import backends, close, read, score, solve, solve_batch
+from ._program import Program, formulate
 from ._tracking import Tracker, track, train_tracker
 from ._tracks import Doubt, Tracks
 from ._types import Alternative, Backend, Error, ProblemError, Result, WorkerError
@@ -15,12 +16,14 @@ __all__ = [
     "Doubt",
     "Error",
     "ProblemError",
+    "Program",
     "Result",
     "Tracker",
     "Tracks",
     "WorkerError",
     "backends",
     "close",
+    "formulate",
     "read",
     "score",
     "solve",

@@ -27,10 +27,20 @@ class Request:
     def __init__(self, call: str, groups: Mapping[str, Arrays], **lists: Iterable[Arrays]) -> None:
         self._parts: list[bytes | memoryview] = [b""]
         self._large: list[int] = []
-        members = [f'"call":"{call}"']
-        members += [f'"{name}":{self._add_group(arrays)}' for name, arrays in groups.items()]
-        members += [f'"{name}":[{",".join(map(self._add_group, items))}]' for name, items in lists.items()]
-        self._parts[0] = ("{" + ",".join(members) + "}\n").encode()
+        self._members: list[str] = []
+        self._complete(call, groups, lists)
+
+    def _complete(self, call: str, groups: Mapping[str, Arrays], lists: Mapping[str, Iterable[Arrays]]) -> None:
+        self._members += [f'"{name}":{self._add_group(arrays)}' for name, arrays in groups.items()]
+        self._members += [f'"{name}":[{",".join(map(self._add_group, items))}]' for name, items in lists.items()]
+        self._parts[0] = ("{" + ",".join([f'"call":"{call}"', *self._members]) + "}\n").encode()
+
+    def extended(self, call: str, **groups: Arrays) -> "Request":
+        """Return another call with more groups, and with its own copy of this one's arrays."""
+        other = Request(call, {})
+        other._parts, other._large, other._members = list(map(bytes, self._parts)), list(self._large), list(self._members)
+        other._complete(call, groups, {})
+        return other
 
     def chunks(self) -> list[bytes | memoryview]:
         """Return the message, in few pieces."""

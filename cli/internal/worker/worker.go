@@ -66,6 +66,7 @@ type call struct {
 // calls maps the name of each call to what answers it.
 var calls = map[string]func(*call) error{
 	"solve": (*call).solve, "solve_batch": (*call).solveBatch, "score": (*call).score, "read": (*call).read, "backends": (*call).backends,
+	"formulate": onForm((*call).formulate), "decode": onForm((*call).decode),
 	"track": (*call).track, "train_tracker": (*call).trainTracker, "correct": onTracks((*call).correct), "doubts": onTracks((*call).doubts),
 	"tracking_problem": onTracks((*call).trackingProblem), "unbroken": onTracks((*call).unbroken),
 }
