@@ -1,4 +1,4 @@
-// Package bench compares methods and backends on the same problems, and reports as tables and plots.
+// Package bench compares methods and backends on the same problems, and reports as tables, plots and a page.
 package bench
 
 import (
@@ -47,6 +47,10 @@ type Trial struct {
 	Proved  bool
 	// Runs has an entry for each of the study's solvers.
 	Runs []Run
+}
+
+func (t Trial) hasIdleRun() bool {
+	return slices.ContainsFunc(t.Runs, func(r Run) bool { return r.Idle })
 }
 
 // Run is a measurement, set against the optimum.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 type Measurement struct {
 	mrf.Result
 	CPU time.Duration
-	// PeakBytes is the most memory that the process has had resident, libraries' heaps included, or 0 if unknown.
+	// PeakBytes is the most memory that the process or a solver's program has had resident, libraries' heaps included, or 0 if unknown.
 	PeakBytes int64
 }
 
@@ -50,12 +51,11 @@ func Measure(ctx context.Context, p *mrf.Problem, settings infer.Settings, repea
 	var m Measurement
 	var elapsed, cpu []time.Duration
 	for len(cpu) == 0 || len(cpu) < repeats && m.Status != mrf.Failed && m.Stop != mrf.TimeLimit && ctx.Err() == nil {
-		before := cpuTime()
+		before, _ := usage()
 		m.Result, _ = infer.Solve(ctx, p, settings) // The result holds the error.
-		elapsed, cpu = append(elapsed, m.Elapsed), append(cpu, cpuTime()-before)
-		if len(cpu) == 1 {
-			m.PeakBytes = peakBytes()
-		}
+		after, peak := usage()
+		elapsed, cpu = append(elapsed, m.Elapsed), append(cpu, after-before)
+		m.PeakBytes = cmp.Or(m.PeakBytes, peak)
 	}
 	m.Labels, m.Edges, m.Elapsed, m.CPU = nil, nil, median(elapsed), median(cpu)
 	return m

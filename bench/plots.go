@@ -22,7 +22,7 @@ type Figure interface {
 }
 
 // The size of a plot, in points.
-const plotWidth, plotHeight = 290, 230
+const plotWidth, plotHeight = 300, 250
 
 func (s *Study) figure(rows ...[]*plot.Plot) Figure {
 	figure := chart.Figure{Plots: rows, Width: plotWidth, Height: plotHeight}
@@ -39,7 +39,7 @@ func (s *Study) figure(rows ...[]*plot.Plot) Figure {
 // Scaling draws the excess, time and memory against the number of nodes.
 func (s *Study) Scaling() Figure {
 	s = s.ranked()
-	return s.figure([]*plot.Plot{s.excessPlot("Energy"), s.timePlot("Time"), s.bySize("Memory", "peak (MB)", peakMB, largest)})
+	return s.figure([]*plot.Plot{s.excessPlot("Energy"), s.timePlot("Time (geometric mean)"), s.bySize("Memory", "peak (MB)", peakMB, largest)})
 }
 
 func (s *Study) excessPlot(title string) *plot.Plot {
@@ -47,7 +47,7 @@ func (s *Study) excessPlot(title string) *plot.Plot {
 }
 
 func (s *Study) timePlot(title string) *plot.Plot {
-	label := "seconds (geometric mean)"
+	label := "seconds" // A longer label would shift a logarithmic plot.
 	if s.CPUTime {
 		label = "CPU " + label
 	}
@@ -85,6 +85,9 @@ func (s *Study) bySize(title, label string, measure func(Run) float64, summarise
 	for k := range s.Solvers {
 		endStretch(k)
 	}
+	if p.X.Min > 0 && p.X.Max > 20*p.X.Min {
+		chart.Logarithmic(&p.X)
+	}
 	return p
 }
 
@@ -98,7 +101,7 @@ type unansweredMark struct {
 func (m unansweredMark) Plot(c draw.Canvas, p *plot.Plot) {
 	style := p.Title.TextStyle
 	style.Color = chart.Color(m.solver)
-	c.FillText(style, vg.Point{X: c.X(p.X.Norm(m.nodes)), Y: c.Max.Y - vg.Length(m.solver)*style.Font.Size}, "!")
+	c.FillText(style, vg.Point{X: c.X(p.X.Norm(m.nodes)), Y: c.Max.Y - vg.Length(m.solver%8)*style.Font.Size}, "!")
 }
 
 // Profile draws the performance profile of Dolan and Moré: the share of the problems that each solver finishes within
@@ -116,7 +119,7 @@ func (s *Study) Profile() Figure {
 			}
 			excess[k] = append(excess[k], max(excessPercent(run), exact))
 		}
-		if slices.ContainsFunc(trial.Runs, func(run Run) bool { return run.Idle }) {
+		if trial.hasIdleRun() {
 			continue
 		}
 		for k, seconds := range times {
@@ -131,6 +134,7 @@ func (s *Study) Profile() Figure {
 
 // cumulative plots the share of each series that is at most x, from least on. What is not finite never counts.
 func cumulative(title, label string, least float64, series [][]float64) *plot.Plot {
+	const marksOnProfile = 3
 	p := chart.New(title, label, "share of problems")
 	chart.Grid(p)
 	most := 10 * least
@@ -152,9 +156,14 @@ func cumulative(title, label string, least float64, series [][]float64) *plot.Pl
 				points[len(points)-1].Y = share
 			}
 		}
-		line, _ := chart.Series(k, append(points, plotter.XY{X: most, Y: share}))
-		line.StepStyle = plotter.PostStep
-		p.Add(line)
+		line, marks := chart.Series(k, append(points, plotter.XY{X: most, Y: share}))
+		line.StepStyle, marks.XYs = plotter.PostStep, nil
+		for place := (float64(k) + 0.5) / float64(len(series)); place < marksOnProfile; place++ { // apart, so that equal lines all show
+			x := least * math.Pow(most/least, place/marksOnProfile)
+			next := slices.IndexFunc(line.XYs, func(point plotter.XY) bool { return point.X > x })
+			marks.XYs = append(marks.XYs, plotter.XY{X: x, Y: line.XYs[next-1].Y})
+		}
+		p.Add(line, marks)
 	}
 	p.Y.Min, p.Y.Max = 0, 1.02
 	chart.Logarithmic(&p.X)

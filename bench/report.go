@@ -75,6 +75,21 @@ func (s *Study) Summary() *Table {
 	return table
 }
 
+// Notes says how many problems there are, and what the summary leaves out.
+func (s *Study) Notes() string {
+	notes := fmt.Sprintf("Problems: %d.", len(s.Trials))
+	if compared := len(s.Compared().Trials); compared < len(s.Trials) {
+		notes += fmt.Sprintf(" From energy to rows, the columns cover only the %d that all these solvers answered.", compared)
+	}
+	if unproved := len(s.where(func(t Trial) bool { return !t.Proved }).Trials); unproved > 0 {
+		notes += fmt.Sprintf(" On %d no optimum was proved, and the excess is over the best energy found.", unproved)
+	}
+	if slices.ContainsFunc(s.Trials, Trial.hasIdleRun) {
+		notes += " A run whose backend was not needed is idle, and its time is left out."
+	}
+	return notes
+}
+
 // Failures returns a row for each solver that failed and each that was refuted, with the first such run.
 func (s *Study) Failures() *Table {
 	table := &Table{Header: []string{"solver", "first failed on", "cause"}}

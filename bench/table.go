@@ -19,7 +19,11 @@ type Table struct {
 }
 
 // Cell is a value of a table, in full for files and in short for people. A missing number is empty in full.
-type Cell struct{ Full, Short string }
+type Cell struct {
+	Full, Short string
+	// Class and Note are its style and a remark under it, on the HTML page.
+	Class, Note string
+}
 
 // text keeps a user's words from running as a spreadsheet's formula, or controlling a terminal.
 func text[T ~string](words T) Cell {
@@ -28,10 +32,10 @@ func text[T ~string](words T) Cell {
 	if trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
 		full = "'" + full
 	}
-	return Cell{full, chart.Text(string(words))}
+	return Cell{Full: full, Short: chart.Text(string(words))}
 }
 
-func whole(n int) Cell { return Cell{strconv.Itoa(n), strconv.Itoa(n)} }
+func whole(n int) Cell { return Cell{Full: strconv.Itoa(n), Short: strconv.Itoa(n)} }
 
 // number shows people about the given count of digits, and no exponent for a number of ordinary size.
 func number(x float64, digits int) Cell {
@@ -44,7 +48,7 @@ func number(x float64, digits int) Cell {
 	if size >= math.Pow10(digits)-1 && size < 1e9 {
 		short = strconv.FormatFloat(x, 'f', 0, 64)
 	}
-	return Cell{strconv.FormatFloat(x, 'g', -1, 64), short}
+	return Cell{Full: strconv.FormatFloat(x, 'g', -1, 64), Short: short}
 }
 
 // percent is a percentage, in which people are not shown rounding error.

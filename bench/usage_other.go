@@ -4,6 +4,4 @@ package bench
 
 import "time"
 
-func cpuTime() time.Duration { return 0 }
-
-func peakBytes() int64 { return 0 }
+func usage() (cpu time.Duration, peak int64) { return 0, 0 }

@@ -11,25 +11,17 @@ import (
 	"time"
 )
 
-func ownUsage() (usage syscall.Rusage) {
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on bad arguments.
-	return usage
-}
-
-func cpuTime() time.Duration {
-	usage := ownUsage()
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-func peakBytes() (peak int64) {
-	switch runtime.GOOS {
-	case "linux": // There, getrusage counts the parent's memory from before exec.
-		status, _ := os.ReadFile("/proc/self/status")
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		_, _ = fmt.Sscan(line, &peak) // 0 means unknown.
-		return peak << 10
-	case "darwin":
-		return int64(ownUsage().Maxrss) //nolint:unconvert // It is narrower on 32-bit systems.
+// usage returns the processor time of this process and the programs that it has run, and the most bytes that one of them
+// has had resident.
+func usage() (cpu time.Duration, peak int64) {
+	var own, children syscall.Rusage
+	_, _ = syscall.Getrusage(syscall.RUSAGE_SELF, &own), syscall.Getrusage(syscall.RUSAGE_CHILDREN, &children) // They fail only on bad arguments.
+	cpu = time.Duration(own.Utime.Nano() + own.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano())
+	if runtime.GOOS == "darwin" {
+		return cpu, int64(max(own.Maxrss, children.Maxrss)) //nolint:unconvert // It is narrower on 32-bit systems.
 	}
-	return 0
+	status, _ := os.ReadFile("/proc/self/status") // Linux's getrusage counts the parent's memory from before exec.
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(line, &peak)                       // 0 means unknown.
+	return cpu, max(peak, int64(children.Maxrss)) << 10 //nolint:unconvert // as above
 }

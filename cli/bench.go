@@ -64,7 +64,7 @@ A false proof is flagged as refuted, and a backend that was not needed as idle.
 	flags.IntVarP(&f.cores, "jobs", "j", 1, "cores for each run; runs never overlap")
 	flags.BoolVar(&f.cpuTime, "cpu-time", false, "summarise and plot processor time, for a busy machine")
 	flags.BoolVar(&f.asCSV, "csv", false, "write every run as CSV to standard output, in place of the summary")
-	flags.StringVarP(&f.folder, "output", "o", "", "write the tables as CSV, and the plots, into this `folder`")
+	flags.StringVarP(&f.folder, "output", "o", "", "write report.html, the tables as CSV, and the plots into this `folder`")
 	flags.StringVar(&f.plotFormat, "plot-format", "svg", "one of "+strings.Join(chart.Formats(), ", "))
 	flags.BoolVar(&f.worker, "worker", false, "measure the problem on standard input, for another mrfopt bench")
 	f.solver = addSolverFlags(cmd)

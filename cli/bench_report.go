@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"mrfopt/bench"
+	"mrfopt/infer"
 	"mrfopt/internal/files"
 )
 
@@ -18,7 +24,7 @@ import (
 type benchReport map[string]func(io.Writer) error
 
 func (f *benchFlags) report(study *bench.Study) benchReport {
-	report := benchReport{}
+	report := benchReport{"report.html": func(w io.Writer) error { return study.WriteHTML(w, f.facts(study)...) }}
 	table := func(name string, build func() *bench.Table) {
 		report[name+".csv"] = func(w io.Writer) error { return build().WriteCSV(w) }
 	}
@@ -64,23 +70,7 @@ func (f *benchFlags) print(cmd *cobra.Command, study *bench.Study) error {
 		if f.asCSV {
 			return study.Runs().WriteCSV(w)
 		}
-		unproved := 0
-		for _, trial := range study.Trials {
-			if !trial.Proved {
-				unproved++
-			}
-		}
-		fmt.Fprintf(w, "Problems: %d.", len(study.Trials))
-		if compared := len(study.Compared().Trials); compared < len(study.Trials) {
-			fmt.Fprintf(w, " From energy to rows, the columns cover only the %d that all these solvers answered.", compared)
-		}
-		if unproved > 0 {
-			fmt.Fprintf(w, " On %d no optimum was proved, and the excess is over the best energy found.", unproved)
-		}
-		if slices.ContainsFunc(study.Trials, hasIdleRun) {
-			fmt.Fprint(w, " A run whose backend was not needed is idle, and its time is left out.")
-		}
-		fmt.Fprintln(w)
+		fmt.Fprintln(w, study.Notes())
 		tables := []*bench.Table{study.Summary(), study.Failures()}
 		if f.isPaper() {
 			tables = append(tables, study.TTests())
@@ -95,6 +85,22 @@ func (f *benchFlags) print(cmd *cobra.Command, study *bench.Study) error {
 	})
 }
 
-func hasIdleRun(trial bench.Trial) bool {
-	return slices.ContainsFunc(trial.Runs, func(run bench.Run) bool { return run.Idle })
+// facts returns the versions and the settings of a study.
+func (f *benchFlags) facts(study *bench.Study) [][2]string {
+	cmd := f.solver.cmd
+	facts := [][2]string{{"mrfopt", cmd.Root().Version + ", built with " + runtime.Version()}}
+	for _, b := range infer.Backends() {
+		used := func(t bench.Trial) bool {
+			return slices.ContainsFunc(t.Runs, func(r bench.Run) bool { return r.Backend == b.Name() })
+		}
+		if slices.ContainsFunc(study.Trials, used) {
+			info, _ := b.Load() // That of program is in its command.
+			facts = append(facts, [2]string{b.Name(), cmp.Or(info.Version, "unknown")})
+		}
+	}
+	settings, _ := f.solver.parse(nil, infer.Methods()...) // The study has run with them.
+	limits := fmt.Sprintf("time limit %v, gap %g, cores for each run %d, repeats %d",
+		cmp.Or(settings.TimeLimit, infer.DefaultTimeLimit), settings.Gap, f.cores, f.repeats)
+	limits = strings.Replace(limits, infer.NoTimeLimit.String(), "none", 1)
+	return append(facts, [2]string{"settings", limits}, [2]string{"command", "mrfopt " + shellquote.Join(os.Args[1:]...)})
 }

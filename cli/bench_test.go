@@ -48,6 +48,12 @@ func TestBenchSurvivesRefusalsAndBadProblems(t *testing.T) {
 		runs[2]["status"] != "error" || runs[3]["excess_pct"] != "100" || runs[4]["status"] != "infeasible" {
 		t.Errorf("got %v", runs)
 	}
+	page := readFile(t, filepath.Join(folder, "report.html"))
+	wantText(t, page, "<td>=1&#43;1,&#34;&lt;b&gt;&#34;</td>", `class="failed"`, `class="fastest"`, "unproved, &#43;100%", "does not solve",
+		`<th scope="row">native</th>`, "repeats 2", "cores, ")
+	if strings.Count(page, `src="data:image/svg`) != strings.Count(page, "src=") || strings.Contains(page, "href") || !strings.Contains(page, "<img") {
+		t.Errorf("the page has no plot, or needs another file:\n%.5000s", page)
+	}
 }
 
 func TestBenchPassesOnTheSolverFlags(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -79,7 +80,8 @@ func Logarithmic(axis *plot.Axis) {
 // plain labels ticks with no trailing zeros, and with an exponent only where that is much shorter.
 func plain(ticker plot.Ticker) plot.Ticker {
 	return plot.TickerFunc(func(least, most float64) []plot.Tick {
-		ticks := ticker.Ticks(least, most)
+		// A tick outside the axis is not drawn, but would be given room.
+		ticks := slices.DeleteFunc(ticker.Ticks(least, most), func(tick plot.Tick) bool { return tick.Value < least || tick.Value > most })
 		for k, tick := range ticks {
 			if !tick.IsMinor() {
 				ticks[k].Label = strconv.FormatFloat(tick.Value, 'g', 7, 64)
@@ -91,7 +93,8 @@ func plain(ticker plot.Ticker) plot.Ticker {
 
 // Series returns a line and its marks in the style of series k. The points must be finite.
 func Series(k int, points plotter.XYs) (*plotter.Line, *plotter.Scatter) {
-	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: Color(k), Width: 1.2}},
+	dashes := [][]vg.Length{nil, {4, 2}, {1, 2}}[k/len(palette)%3]
+	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: Color(k), Width: 1.2, Dashes: dashes}},
 		&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: Color(k), Radius: 2.2, Shape: glyphs[k%len(glyphs)]}}
 }
 
@@ -107,13 +110,13 @@ type Figure struct {
 
 // Write draws the figure in one of Formats.
 func (f Figure) Write(w io.Writer, format string) error {
-	const padding = 10
+	const padding, widerFont = 10, 1.25 // A viewer of SVG may lack the typeface.
 	legend, legendWidth := plot.NewLegend(), vg.Length(0)
 	legend.Top, legend.Left, legend.TextStyle.Font, legend.Padding, legend.YOffs = true, true, Font(10), 3, -3*padding
 	for k, name := range f.Legend {
 		line, marks := Series(k, nil)
 		legend.Add(Text(name), line, marks)
-		legendWidth = max(legendWidth, legend.TextStyle.Width(Text(name))+legend.ThumbnailWidth+padding)
+		legendWidth = max(legendWidth, widerFont*legend.TextStyle.Width(Text(name))+legend.ThumbnailWidth+padding)
 	}
 	tiles := draw.Tiles{
 		Rows: len(f.Plots), Cols: len(f.Plots[0]), PadX: padding, PadY: padding,
