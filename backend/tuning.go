@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"errors"
 	"io"
 )
@@ -17,9 +16,6 @@ type Tuning struct {
 	// overruns its context may still write after Solve has returned.
 	Log io.Writer
 }
-
-// Get returns *t, or the zero value for nil. A backend that holds its tuning by pointer can be compared.
-func (t *Tuning) Get() Tuning { return *cmp.Or(t, &Tuning{}) }
 
 // Tunable is a backend that takes options.
 type Tunable interface {

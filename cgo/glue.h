@@ -9,7 +9,7 @@
 // For lists of X(result, name, parameters): a table of function pointers, and the statements that fill it.
 #define DECLARE(result, name, parameters) result(*name) parameters;
 #define BIND(result, name, parameters) \
-	if (!(*(void **)&api->name = dlsym(library, #name))) return #name;
+	if (!(*(void **)&api->name = dlsym(library, #name))) return "it has no function " #name;
 
 typedef const double *reals;
 typedef const int *indices;

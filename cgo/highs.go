@@ -12,20 +12,9 @@ import (
 	"mrfopt/backend"
 )
 
-// HighsBuild describes a HiGHS library.
-type HighsBuild struct {
-	Major, Minor, Patch int
-	// IntSize is the size of its integers in bytes. The bindings need 4.
-	IntSize int
-}
-
-// LoadHighs makes the library at path the one in use. It must not be called once an instance exists.
-func LoadHighs(path string) (HighsBuild, error) {
-	if err := openLibrary(path, func(library unsafe.Pointer) *C.char { return C.highs_bind(library) }); err != nil {
-		return HighsBuild{}, err
-	}
-	b := C.highs_describe()
-	return HighsBuild{int(b.major), int(b.minor), int(b.patch), int(b.int_size)}, nil
+// LoadHighs makes the library at path the one in use, and returns its version. It must not be called once a model exists.
+func LoadHighs(path string) ([]int32, error) {
+	return openLibrary(path, 3, func(library unsafe.Pointer, version *C.int) *C.char { return C.highs_bind(library, version) })
 }
 
 // Highs is an instance of HiGHS.

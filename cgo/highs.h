@@ -39,17 +39,13 @@ typedef void (*highs_callback)(int, const char *, const void *, int *, void *);
 typedef struct { HIGHS_FUNCTIONS(DECLARE) } highs_api;
 static highs_api highs;
 
-static char *highs_bind(void *library) {
+static char *highs_bind(void *library, int *version) {
 	highs_api *api = &highs;
 	HIGHS_FUNCTIONS(BIND)
-	return NULL;
-}
-
-typedef struct { int major, minor, patch, int_size; } highs_build;
-
-static highs_build highs_describe(void) {
-	return (highs_build){highs.Highs_versionMajor(), highs.Highs_versionMinor(), highs.Highs_versionPatch(),
-		highs.Highs_getSizeofHighsInt(NULL)};
+	version[0] = highs.Highs_versionMajor();
+	version[1] = highs.Highs_versionMinor();
+	version[2] = highs.Highs_versionPatch();
+	return highs.Highs_getSizeofHighsInt(NULL) == 4 ? NULL : "its integers do not have 32 bits";
 }
 
 enum { LOGGING = 0, SIMPLEX_INTERRUPT = 1, IPM_INTERRUPT = 2, MIP_IMPROVING_SOLUTION = 4, MIP_INTERRUPT = 6 };

@@ -18,24 +18,22 @@ import "C"
 
 import (
 	"errors"
-	"fmt"
 	"unsafe"
 
 	"mrfopt/backend"
 )
 
-// openLibrary opens a library for the life of the process, and calls bind, which returns a missing symbol or nil.
-func openLibrary(path string, bind func(library unsafe.Pointer) *C.char) error {
+// openLibrary opens a library for the life of the process. bind fills in the parts of its version, or says what is wrong.
+func openLibrary(path string, parts int, bind func(library unsafe.Pointer, version *C.int) *C.char) ([]int32, error) {
 	var message [1024]C.char
-	library := C.open_library(cString(path), &message[0], C.size_t(len(message)))
-	if library == nil {
-		return errors.New(C.GoString(&message[0]))
+	fault, version := &message[0], make([]int32, parts)
+	if library := C.open_library(cString(path), fault, C.size_t(len(message))); library != nil {
+		fault = bind(library, ints(version))
 	}
-	missing := bind(library)
-	if missing != nil {
-		return fmt.Errorf("it has no function %s", C.GoString(missing))
+	if fault != nil {
+		return nil, errors.New(C.GoString(fault))
 	}
-	return nil
+	return version, nil
 }
 
 // integrality returns 1 for each integer column of p and 0 for the others, or nil if it has none.

@@ -10,14 +10,9 @@ import (
 	"unsafe"
 )
 
-// LoadLPSolve makes the library at path the one in use, and returns the four parts of its version. It must not be
-// called once a model exists.
-func LoadLPSolve(path string) (version [4]int32, err error) {
-	if err := openLibrary(path, func(library unsafe.Pointer) *C.char { return C.lpsolve_bind(library) }); err != nil {
-		return version, err
-	}
-	C.lpsolve_version(ints(version[:]))
-	return version, nil
+// LoadLPSolve is LoadHighs for lp_solve.
+func LoadLPSolve(path string) ([]int32, error) {
+	return openLibrary(path, 4, func(library unsafe.Pointer, version *C.int) *C.char { return C.lpsolve_bind(library, version) })
 }
 
 // LPSolve is a model in lp_solve.

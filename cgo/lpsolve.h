@@ -36,15 +36,14 @@ typedef struct { LPSOLVE_FUNCTIONS(DECLARE) } lpsolve_api;
 static lpsolve_api lpsolve;
 static void *lpsolve_library;
 
-static char *lpsolve_bind(void *library) {
+static char *lpsolve_bind(void *library, int *v) {
 	lpsolve_api *api = &lpsolve;
 	LPSOLVE_FUNCTIONS(BIND)
 	lpsolve_library = library;
+	lpsolve.lp_solve_version(v, v + 1, v + 2, v + 3);
 	lpsolve.delete_lp(lpsolve.make_lp(0, 0)); // the first model sets up globals, without a lock
 	return NULL;
 }
-
-static void lpsolve_version(int *v) { lpsolve.lp_solve_version(v, v + 1, v + 2, v + 3); }
 
 static double lpsolve_finite(double value) { return isinf(value) ? copysign(1e30, value) : value; }
 

@@ -14,14 +14,9 @@ import (
 	"mrfopt/backend"
 )
 
-// LoadSCIP makes the library at path the one in use, and returns the three parts of its version. It must not be called
-// once a model exists.
-func LoadSCIP(path string) (version [3]int32, err error) {
-	err = openLibrary(path, func(library unsafe.Pointer) *C.char { return C.scip_bind(library) })
-	if err == nil {
-		C.scip_version(ints(version[:]))
-	}
-	return version, err
+// LoadSCIP is LoadHighs for SCIP.
+func LoadSCIP(path string) ([]int32, error) {
+	return openLibrary(path, 3, func(library unsafe.Pointer, version *C.int) *C.char { return C.scip_bind(library, version) })
 }
 
 // SCIPLP is a model in the LP solver that SCIP was built with.

@@ -76,17 +76,14 @@ static scip_api scip;
 
 #define OKAY(call) ((call) == 1)
 
-static char *scip_bind(void *library) {
+static char *scip_bind(void *library, int *v) {
 	scip_api *api = &scip;
 	SCIP_FUNCTIONS(BIND)
 	scip.SCIPmessageSetErrorPrinting(NULL, NULL); // Failures come back as codes.
-	return NULL;
-}
-
-static void scip_version(int *v) {
 	v[0] = scip.SCIPmajorVersion();
 	v[1] = scip.SCIPminorVersion();
 	v[2] = scip.SCIPtechVersion();
+	return NULL;
 }
 
 static void *scip_allocate(int count, size_t size) {

@@ -81,8 +81,8 @@ echo "ok    import"
 cp "$root/examples/backend/main.go" .
 go mod tidy 2>tidy.log || { cat tidy.log >&2 && false; }
 go build -o 'my mrfopt' .
-expect '^dive +found' './my mrfopt' backends
-proves './my mrfopt' solve --method milp --backend dive
-solve='import mrfopt, sys; result = mrfopt.solve_batch(sys.argv[1], method="milp", backend="dive")[1]; print(result.backend, result.status)'
-expect '^dive optimal$' env "PYTHONPATH=$scratch/from wheel" "MRFOPT_PROGRAM=$PWD/my mrfopt" "$python" -P -c "$solve" "$root/examples/frames.jsonl"
+expect '^relax +found' './my mrfopt' backends
+proves './my mrfopt' solve --method milp --backend relax
+solve='import mrfopt, sys; result = mrfopt.solve_batch(sys.argv[1], method="milp", backend="relax")[1]; print(result.backend, result.status)'
+expect '^relax optimal$' env "PYTHONPATH=$scratch/from wheel" "MRFOPT_PROGRAM=$PWD/my mrfopt" "$python" -P -c "$solve" "$root/examples/frames.jsonl"
 echo "ok    a backend of one's own"

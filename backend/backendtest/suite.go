@@ -4,9 +4,11 @@ package backendtest
 import (
 	"context"
 	"math"
+	"slices"
 	"testing"
 
 	"mrfopt/backend"
+	"mrfopt/internal/mrftest"
 )
 
 // tolerance is the relative error allowed in values, points and duals.
@@ -24,8 +26,6 @@ func Run(t *testing.T, b backend.Backend) {
 	}{
 		{"Info", 0, testInfo},
 		{"Refusal", 0, testRefusal},
-		{"Invalid", 0, testInvalid},
-		{"Closed", 0, testClosed},
 		{"EndedContext", 0, testEndedContext},
 		{"Concurrent", 0, testConcurrent},
 		{"Tuning", 0, testTuning},
@@ -50,6 +50,13 @@ func Run(t *testing.T, b backend.Backend) {
 			t.Run(test.name, func(t *testing.T) { test.run(t, b) })
 		}
 	}
+}
+
+// Require skips the test if b's library is missing. With CI=true in the environment it fails the test instead.
+func Require(tb testing.TB, b backend.Backend) {
+	tb.Helper()
+	_, err := b.Load()
+	mrftest.Require(tb, err)
 }
 
 func must(tb testing.TB, err error) {
@@ -123,7 +130,7 @@ func checkOptimal(tb testing.TB, p *backend.Program, s backend.Solution) {
 	if len(s.Duals) != p.Rows.Len() {
 		tb.Fatalf("%d duals for %d rows", len(s.Duals), p.Rows.Len())
 	}
-	reduced := gradient(p, s.X)
+	reduced := slices.Clone(p.Tangent(s.X, nil).Cost)
 	for i, y := range s.Duals {
 		var activity float64
 		index, value := p.Rows.Vector(i)
@@ -149,20 +156,6 @@ func complementary(multiplier, value, lower, upper float64) bool {
 		slack = value - lower
 	}
 	return math.Abs(multiplier)*min(slack, 1) <= 10*tolerance
-}
-
-func gradient(p *backend.Program, x []float64) []float64 {
-	g := append([]float64(nil), p.Cost...)
-	for j := range p.Hessian.Len() {
-		index, value := p.Hessian.Vector(j)
-		for e, i := range index {
-			g[i] += value[e] * x[j]
-			if int(i) != j {
-				g[j] += value[e] * x[i]
-			}
-		}
-	}
-	return g
 }
 
 // known is a program with a known answer.

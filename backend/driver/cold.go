@@ -24,3 +24,6 @@ func (Cold) AddColumns(*backend.Columns) error { return errors.ErrUnsupported }
 
 // DeleteRows refuses the change.
 func (Cold) DeleteRows([]int32) error { return errors.ErrUnsupported }
+
+// Close frees nothing.
+func (Cold) Close() error { return nil }

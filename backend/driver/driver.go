@@ -29,16 +29,11 @@ type Watcher interface {
 	Best() (x []float64, bound float64)
 }
 
-// Tolerant is a backend whose user may have loosened its solver's tolerances.
-type Tolerant interface {
-	// Tolerance returns the loosest of those, or 0. The driver loosens its checks of the answers in proportion.
-	Tolerance() float64
-}
-
-// Heedless is a backend whose solver may overrun its context even on a small LP.
-type Heedless interface {
-	// IgnoresContext reports whether that is so under the user's options.
-	IgnoresContext() bool
+// Lenient is a backend whose user's options may call for other checks.
+type Lenient interface {
+	// Leniency returns the loosest of the solver's tolerances, or 0; the checks of the answers are loosened in proportion.
+	// It also says whether the solver may overrun its context even on a small LP.
+	Leniency() (tolerance float64, heedless bool)
 }
 
 // Loader copies a program with at least one column into a new engine. When careful is set, an earlier engine failed
@@ -60,11 +55,9 @@ func Open(b backend.Backend, p *backend.Program, load Loader) (backend.Session, 
 		return nil, err
 	}
 	s := &session{name: b.Name(), load: load, class: class, leniency: 1}
-	if tolerant, ok := b.(Tolerant); ok {
-		s.leniency = max(1, tolerant.Tolerance()/usualTolerance)
-	}
-	if heedless, ok := b.(Heedless); ok {
-		s.heedless = heedless.IgnoresContext()
+	if lenient, ok := b.(Lenient); ok {
+		tolerance, heedless := lenient.Leniency()
+		s.leniency, s.heedless = max(1, tolerance/usualTolerance), heedless
 	}
 	if err := s.validator.program(p); err != nil {
 		return nil, err

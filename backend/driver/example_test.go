@@ -31,8 +31,6 @@ type boxEngine struct {
 	program *backend.Program
 }
 
-func (boxEngine) Close() error { return nil }
-
 func (e boxEngine) Solve(context.Context, backend.Limits) (backend.Solution, error) {
 	x := append([]float64(nil), e.program.Lower...)
 	for j, cost := range e.program.Cost {

@@ -14,26 +14,8 @@ import (
 	"mrfopt/cgo"
 )
 
-func loadLibrary() (backend.Info, error) {
-	return library.Load(func(path string) (string, error) {
-		build, err := cgo.LoadHighs(path)
-		if err != nil {
-			return "", err
-		}
-		return checkBuild(build)
-	})
-}
-
-// checkBuild returns the version of a usable build.
-func checkBuild(b cgo.HighsBuild) (string, error) {
-	version := fmt.Sprintf("%d.%d.%d", b.Major, b.Minor, b.Patch)
-	if b.Major != 1 || b.Minor < 15 {
-		return "", fmt.Errorf("it is version %s, and 1.15 or a later 1.x is needed (1.14 can call a wrong answer optimal)", version)
-	}
-	if b.IntSize != 4 {
-		return "", fmt.Errorf("it has %d-bit integers, and 32-bit ones are needed", 8*b.IntSize)
-	}
-	return version, nil
+func init() {
+	description.Bind, description.Check, description.Engine = cgo.LoadHighs, checkOptions, newEngine
 }
 
 // checkOptions tries the options on an instance of HiGHS.
@@ -67,18 +49,18 @@ type engine struct {
 	solvedRows int
 }
 
-func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+func newEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.Engine, error) {
 	if p.Class() == backend.QP {
-		return b.newQPEngine(p, careful)
+		return newQPEngine(tuning, p, careful)
 	}
-	return b.load(p, careful)
+	return load(tuning, p, careful)
 }
 
-func (b Backend) load(p *backend.Program, careful bool) (*engine, error) {
+func load(tuning backend.Tuning, p *backend.Program, careful bool) (*engine, error) {
 	e := &engine{class: p.Class(), careful: careful}
-	e.reusable = e.class == backend.LP && !careful && b.tuning == nil
+	e.reusable = e.class == backend.LP && !careful && tuning.Log == nil && len(tuning.Options) == 0
 	e.instance = newInstance(e.reusable)
-	e.tune(b.tuning.Get())
+	e.tune(tuning)
 	e.err = cmp.Or(e.err, e.Pass(p))
 	return e, e.err
 }

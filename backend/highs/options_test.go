@@ -3,6 +3,7 @@ package highs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -110,7 +111,7 @@ func TestThreadCountsMix(t *testing.T) {
 				var log strings.Builder
 				b := backends[(worker+k)%3]
 				if b != backends[0] {
-					b = Backend{&backend.Tuning{Options: b.(Backend).tuning.Options, Log: &log}}
+					b, _ = Backend{}.Tune(backend.Tuning{Options: map[string]string{"threads": fmt.Sprint(1 + (worker+k)%3)}, Log: &log})
 				}
 				// The driver would hide a failed run by repeating it, so the log must be clean too.
 				if s, err := solve(t, b, p, backend.Limits{}); err != nil || s.Objective != want || strings.Contains(log.String(), "ERROR") {

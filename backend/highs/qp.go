@@ -37,12 +37,12 @@ type qpEngine struct {
 	hot   bool
 }
 
-func (b Backend) newQPEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+func newQPEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.Engine, error) {
 	if len(p.Cost) > maxQPColumns {
 		return nil, fmt.Errorf("%w: the QP has %d columns, and HiGHS is too slow past %d; use backend native",
 			backend.ErrUnsupported, len(p.Cost), maxQPColumns)
 	}
-	inner, err := b.load(p, careful)
+	inner, err := load(tuning, p, careful)
 	inner.set("qp_allow_hot_start", "true")
 	if careful {
 		inner.set("qp_regularization_value", carefulRegularization)
@@ -105,7 +105,7 @@ func (e *qpEngine) findVertex(ctx context.Context) (backend.Stop, error) {
 }
 
 func (e *qpEngine) moveTo(ctx context.Context, linear *backend.Program) (backend.Stop, error) {
-	lp, err := Backend{}.load(linear, false)
+	lp, err := load(backend.Tuning{}, linear, false)
 	if err != nil {
 		return "", errors.Join(err, lp.Close())
 	}

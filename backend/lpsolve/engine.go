@@ -36,15 +36,19 @@ const (
 // turn is held during a solve, parts of which use static variables. Unlike a mutex, it can be awaited under a context.
 var turn = make(chan struct{}, 1)
 
-func loadLibrary() (backend.Info, error) {
-	return library.Load(func(path string) (string, error) {
-		v, err := cgo.LoadLPSolve(path)
-		version := fmt.Sprintf("%d.%d.%d.%d", v[0], v[1], v[2], v[3])
-		if err == nil && (v[0] != 5 || v[1] != 5) {
-			err = fmt.Errorf("it is version %s, and 5.5 is needed", version)
-		}
-		return version, err
-	})
+// Presolve is not among the options, since it removes rows and columns from under a session.
+var (
+	modeOptions      = []string{"anti_degen", "basiscrash", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype"}
+	toleranceOptions = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot"}
+)
+
+func init() {
+	description.Bind, description.Check, description.Engine = cgo.LoadLPSolve, checkOptions, newEngine
+}
+
+func checkOptions(options map[string]string) error {
+	_, err := driver.Numbers("lp_solve", options, modeOptions, toleranceOptions)
+	return err
 }
 
 // engine is a driver.Engine.
@@ -54,13 +58,13 @@ type engine struct {
 	scaled, warm bool
 }
 
-func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+func newEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.Engine, error) {
 	rows, columns := p.Rows.Len(), len(p.Cost)
 	model, err := cgo.NewLPSolve(rows, columns)
 	e := &engine{LPSolve: model}
 	if err == nil { // lp_solve stores columns, so filling empty rows by columns is the fast way in.
 		empty := backend.Rows{Lower: p.Rows.Lower, Upper: p.Rows.Upper, Sparse: backend.Sparse{End: make([]int32, rows)}}
-		err = errors.Join(e.configure(b.tuning.Get(), careful), e.AddRows(&empty))
+		err = errors.Join(e.configure(tuning, careful), e.AddRows(&empty))
 	}
 	if err == nil {
 		err = e.AddColumns(&backend.Columns{Variables: p.Variables, Sparse: p.Rows.Transpose(columns)})

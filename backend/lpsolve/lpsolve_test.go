@@ -2,6 +2,7 @@ package lpsolve
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"mrfopt/backend"
@@ -13,6 +14,7 @@ func TestConformance(t *testing.T) { backendtest.Run(t, Backend{}) }
 func BenchmarkLP(b *testing.B) { backendtest.Benchmark(b, Backend{}, 4, 20, 200) }
 
 func TestOptions(t *testing.T) {
+	backendtest.Require(t, Backend{})
 	for name, value := range map[string]string{"scaling": "much", "pivoting": "-1", "epsint": "2", "presolve": "1"} {
 		if _, err := (Backend{}).Tune(backend.Tuning{Options: map[string]string{name: value}}); !errors.Is(err, backend.ErrOption) {
 			t.Errorf("%s=%s gave the error %v", name, value, err)
@@ -20,7 +22,7 @@ func TestOptions(t *testing.T) {
 	}
 	// lp_solve must know every option. With epsint = 0.4 it takes 0.3 for a whole number.
 	options := []string{"epsint=0.4", "epsb=1e-10", "epsd=1e-9", "epsel=1e-12", "epsperturb=1e-5", "epspivot=2e-7", "maxpivot=100", "simplextype=6"}
-	for _, name := range modeOptions {
+	for _, name := range strings.Fields("anti_degen basiscrash bb_rule improve maxpivot pivoting scaling simplextype") {
 		options = append([]string{name + "=0"}, options...)
 	}
 	p := &backend.Program{Integer: []int32{0}}

@@ -31,8 +31,6 @@ func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, err
 	}, nil
 }
 
-func (*engine) Close() error { return nil }
-
 func (e *engine) SetCosts(columns []int32, cost []float64) error {
 	for k, j := range columns {
 		place := e.program.column[j]

@@ -44,5 +44,5 @@ func (Backend) Tune(tuning backend.Tuning) (backend.Backend, error) {
 	return b, err
 }
 
-// Tolerance makes the backend a driver.Tolerant.
-func (b Backend) Tolerance() float64 { return b.tolerance }
+// Leniency makes the backend a driver.Lenient.
+func (b Backend) Leniency() (float64, bool) { return b.tolerance, false }

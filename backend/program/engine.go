@@ -36,8 +36,6 @@ type engine struct {
 	careful bool
 }
 
-func (*engine) Close() error { return nil }
-
 func (e *engine) Solve(ctx context.Context, limits backend.Limits) (solution backend.Solution, err error) {
 	info, _ := e.backend.Load() // The driver has checked it.
 	solution = backend.Solution{Stop: backend.Cancelled, Bound: math.Inf(-1)}

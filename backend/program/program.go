@@ -17,7 +17,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/backend/driver"
-	"mrfopt/backend/internal/locate"
+	"mrfopt/backend/internal/library"
 )
 
 // preset is a solver whose command is known.
@@ -73,7 +73,7 @@ var versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
 
 // find looks for the program, and asks a known one for its version.
 func (p preset) find() (backend.Info, error) {
-	path, err := locate.Program(p.command[0])
+	path, err := library.Program(p.command[0])
 	if err != nil {
 		return backend.Info{}, fmt.Errorf("%w: %w. To install it, %s", backend.ErrUnavailable, err, p.install)
 	}

@@ -14,15 +14,8 @@ import (
 	"mrfopt/cgo"
 )
 
-func loadLibrary() (backend.Info, error) {
-	return library.Load(func(path string) (string, error) {
-		v, err := cgo.LoadSCIP(path)
-		version := fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2])
-		if err == nil && v[0] != 10 { // Its statuses and events are numbered anew in each major release.
-			err = fmt.Errorf("it is version %s, and 10 is needed", version)
-		}
-		return version, err
-	})
+func init() {
+	description.Bind, description.Check, description.Engine = cgo.LoadSCIP, checkOptions, newEngine
 }
 
 func checkOptions(options map[string]string) error {
@@ -33,16 +26,16 @@ func checkOptions(options map[string]string) error {
 	return errors.Join(err, solver.Close())
 }
 
-func (b Backend) newEngine(p *backend.Program, careful bool) (driver.Engine, error) {
+func newEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.Engine, error) {
 	if p.Class() == backend.MIP {
-		return b.newMIP(p, careful)
+		return newMIP(tuning, p, careful)
 	}
-	if len(b.tuning.Get().Options) > 0 {
+	if len(tuning.Options) > 0 {
 		return nil, fmt.Errorf("%w: its options are for MIPs, as in method milp, and this is an LP", backend.ErrOption)
 	}
 	solver, err := cgo.NewSCIPLP()
 	if err == nil {
-		solver.StartLog(b.tuning.Get().Log)
+		solver.StartLog(tuning.Log)
 		empty := backend.Sparse{End: make([]int32, len(p.Cost))}
 		err = errors.Join(solver.AddColumns(&backend.Columns{Variables: p.Variables, Sparse: empty}), solver.AddRows(&p.Rows))
 	}
@@ -73,17 +66,17 @@ const firstLimit, lastLimit = 20, 30
 type mipEngine struct{ *cgo.SCIP }
 
 // newMIP loads a MIP. A careful engine gives a second opinion, without presolve.
-func (b Backend) newMIP(p *backend.Program, careful bool) (driver.Engine, error) {
+func newMIP(tuning backend.Tuning, p *backend.Program, careful bool) (driver.Engine, error) {
 	solver, err := cgo.NewSCIP()
 	if err != nil {
 		return mipEngine{solver}, err
 	}
-	solver.StartLog(b.tuning.Get().Log)
+	solver.StartLog(tuning.Log)
 	err = solver.SetOption("misc/catchctrlc", "false") // The signal is Go's to handle.
 	if careful {
 		err = cmp.Or(err, solver.SetOption("presolving/maxrounds", "0"))
 	}
-	for name, value := range b.tuning.Get().Options {
+	for name, value := range tuning.Options {
 		err = cmp.Or(err, solver.SetOption(name, value))
 	}
 	return mipEngine{solver}, cmp.Or(err, solver.Pass(p))
