@@ -11,30 +11,38 @@ import (
 )
 
 // Without its degree limits a problem has a fixed graph, since each optional pair is then chosen just when it pays, and
-// costs min(0, θ_ij). That relaxation is exact if no limit can bind, and nearly so if few pairs are optional. The
+// costs min(0, θ_ij). That relaxation is exact if no limit can bind, and nearly so if few can. The
 // fixed-graph solver is the stronger one on such problems, above all with hard constraints.
 
-// termsPerOptionalPair is the least number of fixed pairs and factors for each optional pair in a mostly fixed problem.
-const termsPerOptionalPair = 10
+// termsPerLimitedPair is the least number of other pairs and factors for each limited pair in a mostly fixed problem.
+const termsPerLimitedPair = 10
 
-// isMostlyFixed reports whether p has no ports, and few optional pairs beside its fixed terms.
+// isMostlyFixed reports whether p has no ports, and few limited pairs beside its other terms.
 func isMostlyFixed(p *mrf.Problem) bool {
-	if len(p.Ports) > 0 {
-		return false
-	}
-	optional := 0
+	return len(p.Ports) == 0 && len(p.Pairs)+len(p.Factors) >= (termsPerLimitedPair+1)*limitedPairs(p)
+}
+
+// limitedPairs counts the optional pairs at the nodes whose degree limit can bind. The problem has no ports.
+func limitedPairs(p *mrf.Problem) (count int) {
+	degree := make([]int, len(p.Unary))
 	for e := range p.Pairs {
-		if !p.Pairs[e].Fixed && !p.Pairs[e].Required {
-			optional++
+		if pair := &p.Pairs[e]; !pair.Fixed {
+			degree[pair.I]++
+			degree[pair.J]++
 		}
 	}
-	return len(p.Pairs)-optional+len(p.Factors) >= termsPerOptionalPair*max(optional, 1)
+	for e := range p.Pairs {
+		if pair := &p.Pairs[e]; !pair.Fixed && !pair.Required && (degree[pair.I] > p.Degree(pair.I) || degree[pair.J] > p.Degree(pair.J)) {
+			count++
+		}
+	}
+	return count
 }
 
 // solveWithoutLimits improves the job's incumbent by the relaxation, whose bound is in the outcome. It reports whether that is
 // all that can be done. If the relaxation is not exact, it gets half of the time.
 func (j *job) solveWithoutLimits(ctx context.Context) (found outcome, done bool) {
-	relaxed, binding := withoutLimits(j.problem)
+	relaxed, binding := withoutLimits(j.problem), limitedPairs(j.problem) > 0
 	if !exact.Accepts(relaxed) {
 		return outcome{bound: math.Inf(-1)}, false
 	}
@@ -61,20 +69,15 @@ func (j *job) solveWithoutLimits(ctx context.Context) (found outcome, done bool)
 	return outcome{bound: solved.Bound, stop: solved.Stop}, !binding || enough || math.IsInf(solved.Bound, 1)
 }
 
-// withoutLimits returns the relaxation of a problem with no ports, and whether any degree limit can bind.
-func withoutLimits(p *mrf.Problem) (relaxed *mrf.Problem, binding bool) {
+// withoutLimits returns the relaxation of a problem with no ports.
+func withoutLimits(p *mrf.Problem) *mrf.Problem {
 	type signedTable struct {
 		*mrf.Table
 		sign float64
 	}
-	relaxed = &mrf.Problem{Unary: p.Unary, Factors: p.Factors, Shape: p.Shape, Pairs: make([]mrf.Pair, len(p.Pairs))}
-	degree, rewards := make([]int, len(p.Unary)), map[signedTable]*mrf.Table{}
+	relaxed := &mrf.Problem{Unary: p.Unary, Factors: p.Factors, Shape: p.Shape, Pairs: make([]mrf.Pair, len(p.Pairs))}
+	rewards := map[signedTable]*mrf.Table{}
 	for e, pair := range p.Pairs {
-		if !pair.Fixed {
-			degree[pair.I]++
-			degree[pair.J]++
-			binding = binding || degree[pair.I] > p.Degree(pair.I) || degree[pair.J] > p.Degree(pair.J)
-		}
 		if !pair.Fixed && !pair.Required {
 			key := signedTable{pair.Cost.Table, math.Copysign(1, pair.Cost.Weight)}
 			if rewards[key] == nil {
@@ -85,5 +88,5 @@ func withoutLimits(p *mrf.Problem) (relaxed *mrf.Problem, binding bool) {
 		}
 		relaxed.Pairs[e] = mrf.Pair{I: pair.I, J: pair.J, Cost: pair.Cost, Fixed: true}
 	}
-	return relaxed, binding
+	return relaxed
 }

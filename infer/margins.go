@@ -56,7 +56,7 @@ func (j *job) asFixedGraph() *mrf.Problem {
 	if !isMostlyFixed(j.problem) || j.bound < j.best.energy {
 		return nil
 	}
-	relaxed, binding := withoutLimits(j.problem)
+	relaxed, binding := withoutLimits(j.problem), limitedPairs(j.problem) > 0
 	if binding || !exact.Accepts(relaxed) {
 		return nil
 	}

@@ -1,7 +1,11 @@
 // Package buffer reuses the memory of slices.
 package buffer
 
-import "slices"
-
 // Resized returns n values with arbitrary contents, in the memory of s if they fit.
-func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// Unlike slices.Grow, it leaves new pages untouched, so what is never used costs nothing.
+func Resized[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]T, n, max(n, cap(s)+cap(s)/2))
+}

@@ -24,9 +24,9 @@ func (c *Problem) dropUnpaid() {
 func (c *Problem) harden(ctx context.Context, find Finder) bool {
 	const attempts = 3
 	limit := c.Stakes.Ceiling
-	for range attempts {
+	for attempt := range attempts {
 		h := newHardening(c.Problem, limit)
-		if h.leastExcess == inf || ctx.Err() != nil {
+		if h.leastExcess == inf || attempt > 0 && ctx.Err() != nil { // A trivial answer takes no time to find.
 			break
 		}
 		limit = tierRatio * h.leastExcess

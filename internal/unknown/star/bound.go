@@ -63,10 +63,10 @@ func (d *Dual) Bound(ctx context.Context, threshold float64, found func(Column))
 	}
 	d.resetPottsSweeps()
 	for i := range int32(d.Nodes()) {
-		if stopped(ctx, int(i)) {
+		value := d.evaluateStar(ctx, i)
+		if value == -inf || stopped(ctx, int(i)) {
 			return -inf
 		}
-		value := d.evaluateStar(i)
 		d.last.own[i], d.last.starValue[i] = value, value
 		bound += value
 	}
@@ -115,8 +115,8 @@ func (d *Dual) rankPays(q int32, pays *ranking) (room int) {
 	return min(room, int(port.Limit))
 }
 
-// evaluateStar returns the value π of node i's star, and sets its slacks and levels.
-func (d *Dual) evaluateStar(i int32) float64 {
+// evaluateStar returns the value π of node i's star, and sets its slacks and levels. It may be −Inf if ctx ends.
+func (d *Dual) evaluateStar(ctx context.Context, i int32) float64 {
 	work := &d.scratch[0]
 	labels, first, ports := d.Labels(i), d.FirstPort[i], int(d.FirstPort[i+1]-d.FirstPort[i])
 	values := work.floats(labels*(ports+1) + ports)
@@ -130,6 +130,9 @@ func (d *Dual) evaluateStar(i int32) float64 {
 		for a, cost := range costs {
 			if cost == inf {
 				continue
+			}
+			if room > hubDegree && ctx.Err() != nil {
+				return -inf
 			}
 			row := d.Row(q, a)[:room+1]
 			largest := pays.largest(a)

@@ -3,7 +3,6 @@ package star
 import (
 	"context"
 	"math"
-	"slices"
 
 	"mrfopt/internal/buffer"
 	"mrfopt/internal/soft"
@@ -98,7 +97,7 @@ func (d *Dual) Narrow(ctx context.Context, reach float64) {
 	clear(d.focus.changed)
 	d.resetPottsSweeps()
 	for _, node := range d.focus.nodes {
-		d.focus.changed[node.node], d.last.starValue[node.node] = true, d.evaluateStar(node.node)
+		d.focus.changed[node.node], d.last.starValue[node.node] = true, d.evaluateStar(ctx, node.node)
 	}
 	d.refocus(ctx, reach)
 }
@@ -119,6 +118,7 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 	}
 	d.markTermLabels(reach)
 	columns, finished := d.markEdges(ctx, reach)
+	finished = finished && ctx.Err() == nil // Narrow may have left a star half done.
 	cells := 0
 	for i := int32(0); int(i) < d.Nodes() && finished; i++ {
 		if f.inDoubt[i] {
@@ -129,7 +129,7 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 	for c := range cells {
 		f.pay[c], f.frozenNeed[c] = impossible, soft.Far
 	}
-	f.columns = slices.Grow(f.columns, columns)
+	f.columns = buffer.Resized(f.columns, columns)[:0]
 	for k := range f.edges {
 		if !finished || d.stoppedAtEdge(ctx, f.edges[k].edge) {
 			f.nodes = f.nodes[:0]

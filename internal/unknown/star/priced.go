@@ -5,7 +5,7 @@ package star
 func (b *block) priceDegree() {
 	for l := range b.labels {
 		b.price[l], b.value[l] = 0, 0
-		if !b.port.unlimited {
+		if !b.port.unlimited && !b.step.interrupted() {
 			pays, row := b.after[:b.edges], b.after[b.edges:][:b.depth+1]
 			for e := range pays {
 				pays[e] = b.pay[e*b.width+l]
@@ -45,7 +45,7 @@ func degreePrice(row, pays []float64) (price, value float64) {
 // ascendPriced is ascend at the prices that priceDegree has set.
 func (b *block) ascendPriced(rest []float64, frozen float64) {
 	kernel := b.step.Kernel
-	for e := range b.edges {
+	for e := 0; e < b.edges && !b.step.interrupted(); e++ {
 		without := frozen
 		for l, pay := range b.row(b.pay, e) {
 			b.value[l] -= kernel.Min(0, b.price[l]-pay)

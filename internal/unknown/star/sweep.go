@@ -20,6 +20,17 @@ type Step struct {
 	Kernel soft.Kernel
 	// Stride is 1 for plain ascent, and up to 2 for over-relaxation.
 	Stride float64
+	// done is the context's channel, for a hub at which one update takes long.
+	done <-chan struct{}
+}
+
+func (s Step) interrupted() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Sweep updates the multipliers in focus once. It bans the labels that a term rules out.
@@ -58,6 +69,7 @@ type visitor func(d *Dual, work *scratch, node *focusNode, step Step)
 // eachNode calls visit on every node in focus until ctx ends. Nodes of one colour are visited at once, so the outcome
 // does not depend on the number of workers.
 func (d *Dual) eachNode(ctx context.Context, step Step, visit visitor) {
+	step.done = ctx.Done()
 	d.Work.Add(int64(d.SweepWork()))
 	d.resetPottsSweeps()
 	if d.focus.colours == nil {
