@@ -16,15 +16,13 @@ type schedule struct {
 	stride float64
 	// roundEvery is the number of stages from one rounding to the next, counted from the end; 0 means never.
 	roundEvery int
-	// A stage that is wider than realignAbove starts with an assignment, if the ports split into two sides; 0 means none.
-	realignAbove float64
 }
 
 // tuned declares the schedule's parameters to package tune.
 func (plan schedule) tuned(name string) schedule {
 	plan.firstWidth, plan.lastWidth = tuned(name+".firstWidth", plan.firstWidth), tuned(name+".lastWidth", plan.lastWidth)
 	plan.cooling, plan.sweeps = tuned(name+".cooling", plan.cooling), tuned(name+".sweeps", plan.sweeps)
-	plan.stride, plan.realignAbove = tuned(name+".stride", plan.stride), tuned(name+".realignAbove", plan.realignAbove)
+	plan.stride = tuned(name+".stride", plan.stride)
 	return plan
 }
 
@@ -114,7 +112,7 @@ func (s *subproblem) annealLong(ctx context.Context) {
 		plan.firstWidth = min(max(widthPerGap*s.gapPerNode(), plan.firstWidth), shortSchedule.firstWidth)
 	}
 	s.anneal(ctx, plan)
-	s.annealed = true
+	s.annealed = s.gap.open() // Otherwise it has stopped early, and a narrower goal may need the rest.
 }
 
 // anneal raises the bound by block ascent, and rounds its beliefs to answers.
@@ -128,15 +126,10 @@ func (s *subproblem) anneal(ctx context.Context, plan schedule) {
 		}
 		end := s.begin(ascentEngine)
 		s.width *= plan.cooling
-		realigning := s.prices != nil && plan.realignAbove > 0 && s.width > plan.realignAbove*s.scale
-		if realigning && priced {
-			s.dual.Realign(ctx)
-			s.gap.raise(s.price(ctx, 0))
-		}
 		s.ascend(ctx, plan, priced)
 		rounding := plan.roundEvery > 0 && left%plan.roundEvery == 0
 		// While the focus is small, pricing everything would take longer than the sweeps.
-		priced = rounding || left == 0 || s.inactive != nil || s.ambiguous > 1-fewAmbiguous || realigning
+		priced = rounding || left == 0 || s.inactive != nil || s.ambiguous > 1-fewAmbiguous
 		if priced {
 			s.gap.raise(s.price(ctx, s.width/2))
 		}

@@ -83,7 +83,7 @@ func newMatching(s *subproblem) engine.Engine {
 }
 
 func newGreedy(s *subproblem) engine.Engine {
-	if !s.isLarge() {
+	if !s.isLarge() || s.prices != nil {
 		return nil
 	}
 	return once(s.answerGreedily)
@@ -129,12 +129,26 @@ func newCore(s *subproblem) engine.Engine {
 		return nil
 	}
 	s.inCore = true
-	c := &core{subproblem: s, tileNodes: firstTileNodes}
-	return s.prover(s.sweeps(passSweeps), func(ctx context.Context) (_ float64, more bool, err error) {
+	annealing := s.metered(s.sweeps(passSweeps), 1, func(ctx context.Context, _ int64) (engine.Report, error) {
+		s.annealLong(ctx)
+		return engine.Report{Bound: -inf, Priority: 1}, nil
+	})
+	var rounds engine.Engine
+	return func(ctx context.Context, budget int64) (engine.Report, error) {
 		if !s.annealed && s.ambiguous > fewAmbiguous {
-			s.annealLong(ctx)
-			return -inf, true, nil
+			return annealing(ctx, budget)
 		}
+		if rounds == nil {
+			rounds = s.coreRounds()
+		}
+		return rounds(ctx, budget)
+	}
+}
+
+// coreRounds returns the engine that solves the pieces. Its first turn is like an LP of the ambiguous nodes.
+func (s *subproblem) coreRounds() engine.Engine {
+	c := &core{subproblem: s, tileNodes: firstTileNodes}
+	return s.prover(int64(s.ambiguous*float64(master.EstimateWork(s.model))), func(ctx context.Context) (_ float64, more bool, err error) {
 		s.inCore, err = c.solveRound(ctx)
 		return -inf, s.inCore, err
 	})
@@ -183,7 +197,7 @@ func newMutations(s *subproblem) engine.Engine {
 	if s.prices != nil {
 		return nil
 	}
-	return s.afterCore(s.improver(s.sweeps(passSweeps), s.mutate))
+	return s.afterCore(s.improver(s.sweeps(2*s.mutationNodes()*nodeSchedule.sweeps), s.mutate))
 }
 
 // solveByMatching solves a model in which the edges decide the labels, or no node has a choice of label.
@@ -205,10 +219,6 @@ func (s *subproblem) solveByMatching(ctx context.Context) {
 func (s *subproblem) answerGreedily(ctx context.Context) {
 	s.newDual(ctx)
 	defer s.begin(greedyEngine)()
-	if s.prices != nil {
-		s.relink(ctx, s.gap.best)
-		return
-	}
 	s.offer(s.model.Greedy(s.gap.best.Labels))
 	movable := s.model.IsPlain() // Terms and degree costs make local search slow, so there it only repairs.
 	s.offer(s.dual.ImproveLocally(ctx, s.gap.best, slices.Repeat([]bool{movable}, s.model.Nodes())))

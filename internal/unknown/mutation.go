@@ -22,6 +22,9 @@ func (s *subproblem) mutate(ctx context.Context) {
 	}
 }
 
+// mutationNodes limits the search of a mutation. In a large model, branching changes little.
+func (s *subproblem) mutationNodes() int { return min(briefNodes*coreNodes/s.model.Nodes()+1, briefNodes) }
+
 // solveMutation returns a solution that is at least as good as the incumbent.
 func (s *subproblem) solveMutation(ctx context.Context, seed int) star.Solution {
 	own := s.fork(s.dual.Clone())
@@ -30,7 +33,7 @@ func (s *subproblem) solveMutation(ctx context.Context, seed int) star.Solution 
 	for _, i := range shuffled(nodes, seed)[:nodes/2] {
 		own.dual.Fix(i, s.gap.best.Labels[i])
 	}
-	own.search(ctx, min(briefNodes*coreNodes/nodes+1, briefNodes)) // In a large model, branching changes little.
+	own.search(ctx, s.mutationNodes())
 	own.releaseDual()
 	return own.gap.best
 }

@@ -12,7 +12,7 @@ import (
 var opening = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	// Exact, if the edges decide the labels or no label is in question.
 	{Name: matchingEngine, New: newMatching, Share: engine.Opening},
-	// An answer at once, if the ascent will take long.
+	// An answer at once, if the ascent will take long and the assignment has given none.
 	{Name: greedyEngine, New: newGreedy, Share: engine.Opening},
 	// A short annealing of the multipliers, rounded to an answer. A tiny component does without.
 	{Name: ascentEngine, New: newAscent, Share: engine.Opening},

@@ -43,7 +43,7 @@ var (
 	// Only a component of at least coreNodes nodes, with at most coreEdgesPerNode edges for each, has a small core.
 	coreNodes, coreEdgesPerNode = tuned("coreNodes", 250), tuned("coreEdgesPerNode", 32)
 	// From largeLabels labels in all, the ascent takes so long that answers are made on the way, with all the workers.
-	largeLabels = tuned("largeLabels", 50_000)
+	largeLabels = tuned("largeLabels", 20_000)
 )
 
 // The division of work.
@@ -53,10 +53,10 @@ var (
 	// While others wait, a component first gets workPerNode, and effortGrowth times more in each round. So does a piece its nodes.
 	workPerNode, effortGrowth = tuned("workPerNode", int64(200_000)), tuned("effortGrowth", 4)
 	// A heuristic has its usual share at a gap of usualGap for each node.
-	usualGap = tuned("usualGap", 0.01)
+	usualGap = tuned("usualGap", 0.02)
 	// Its pass is idle if it closes less than idleShare of the gap. With no search running, patience idle passes end it.
 	idleShare, patience = tuned("idleShare", 0.005), tuned("patience", 3)
-	// The long annealing, and a batch of mutations, take about passSweeps sweeps. A pass of regions takes regionWork for each node.
+	// The long annealing takes about passSweeps sweeps. A pass of regions takes regionWork for each node.
 	passSweeps, regionWork = tuned("passSweeps", 60), tuned("regionWork", int64(6000))
 	// With no LP, the sweep search gives up after hopelessWork, unless a proof is asked for.
 	hopelessWork = tuned("hopelessWork", int64(400_000_000))
@@ -67,7 +67,7 @@ var (
 	// The short schedule gives the first bound, and the long one comes near the star LP's optimum.
 	// The brief one stands for the first where the sweep search comes next, since that goes on with the ascent.
 	shortSchedule = schedule{firstWidth: 0.4, lastWidth: 0.02, cooling: 0.6, sweeps: 4, stride: 1.5, roundEvery: math.MaxInt}.tuned("short")
-	longSchedule  = schedule{firstWidth: 0.03, lastWidth: 0.0017, cooling: 0.7, sweeps: 10, stride: 1.8, realignAbove: 0.04}.tuned("long")
+	longSchedule  = schedule{firstWidth: 0.03, lastWidth: 0.0008, cooling: 0.7, sweeps: 10, stride: 1.8}.tuned("long")
 	briefSchedule = schedule{firstWidth: 0.2, lastWidth: 0.025, cooling: 0.35, sweeps: 6, stride: 1.5, roundEvery: math.MaxInt}.tuned("brief")
 	// The sweeps at a node of the sweep search, which start between the two widths, and at a root that was never annealed.
 	nodeSchedule = schedule{firstWidth: 0.03, lastWidth: 0.008, cooling: 0.72, sweeps: 8, stride: 1.55}.tuned("node")
@@ -81,7 +81,7 @@ var (
 	// out of focus, pricing all edges after each stage costs little more.
 	fewAmbiguous = tuned("fewAmbiguous", 0.2)
 	// On two-sided ports the long schedule starts at widthPerGap times the gap for each node, if that is wider.
-	widthPerGap = tuned("widthPerGap", 10.0)
+	widthPerGap = tuned("widthPerGap", 5.0)
 	// A gap of at most fewSteps steps of the costs gets as many more roundings.
 	fewSteps = tuned("fewSteps", 8)
 )

@@ -36,7 +36,7 @@ const (
 type Effort int64
 
 // The efforts. Beyond Thorough, an LP is the faster.
-const Relaxed, Brief, Thorough Effort = 0, 3, 200
+const Brief, Thorough Effort = 3, 200
 
 // Outcome is what the matching and its trees have found.
 type Outcome struct {
@@ -57,7 +57,7 @@ type Outcome struct {
 // HasPrices reports whether the ports of node i's component split into two sides.
 func (o *Outcome) HasPrices(i int) bool { return o.solver.sides.has(int32(i)) }
 
-// Price returns what node i is paid for an edge at a port.
+// Price returns the multiplier of node i's degree at a port.
 func (o *Outcome) Price(i int, port mrf.PortID) float64 {
 	return o.solver.graph.Price(o.solver.sides.vertex(i, port))
 }
@@ -92,7 +92,7 @@ func Solve(ctx context.Context, p *mrf.Problem, effort Effort) *Outcome {
 	s.root, s.open = m.graph.Certify(), spread(p, m.inexact)
 	s.tolerance = tieShare * s.root.Magnitude / float64(len(p.Unary))
 	pending := s.findViolations()
-	if s.root.Slack == inf || meter.Stopped || effort == Relaxed {
+	if s.root.Slack == inf || meter.Stopped {
 		s.open = slices.Repeat([]bool{true}, len(p.Unary))
 	} else if len(pending) > 0 {
 		s.markOpen(s.growTrees(pending, int64(effort)*meter.Spent))

@@ -6,14 +6,13 @@ import (
 	"math/bits"
 	"slices"
 
-	"mrfopt/internal/buffer"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"
 )
 
-// asProblem returns a problem on the model's nodes, ports and edges in which an edge's cost does not depend on the labels,
-// for package assignment. rows gives the degree costs of each label of each port. No node may have over two ports.
-func (m *Model) asProblem(unary []float64, rows func(q int32) []float64, cost func(e int32) float64) *mrf.Problem {
+// asAssignment returns a problem on the model's nodes, ports and edges, with the given label costs, in which each edge
+// costs what it does under the labels. No node may have over two ports.
+func (m *Model) asAssignment(unary []float64, labels []int) *mrf.Problem {
 	p := &mrf.Problem{Unary: make([][]float64, m.Nodes()), Pairs: make([]mrf.Pair, len(m.Edges))}
 	unused := []mrf.DegreeCosts{{Degrees: 1, Cost: []float64{0}}}
 	p.Ports = []mrf.Port{{NodeCost: slices.Repeat(unused, m.Nodes())}, {NodeCost: slices.Repeat(unused, m.Nodes())}}
@@ -22,76 +21,26 @@ func (m *Model) asProblem(unary []float64, rows func(q int32) []float64, cost fu
 		p.Unary[i] = m.OfNode(unary, int32(i))
 	}
 	for q, port := range m.Ports {
-		p.Ports[place(int32(q))].NodeCost[port.Node] = mrf.DegreeCosts{Degrees: int(port.Limit) + 1, Cost: rows(int32(q))}
+		rows := m.Row(int32(q), 0)
+		if !port.Plain() {
+			rows = m.degreeCosts[port.rows:][:m.Labels(port.Node)*len(rows)]
+		}
+		p.Ports[place(int32(q))].NodeCost[port.Node] = mrf.DegreeCosts{Degrees: int(port.Limit) + 1, Cost: rows}
 	}
 	ones := &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{1}}
 	for e := range int32(len(m.Edges)) {
 		pair, ports := &p.Pairs[e], m.Edges[e].Port
-		pair.I, pair.J, pair.Cost = int(m.End(e, 0)), int(m.End(e, 1)), ones.Times(cost(e))
+		pair.I, pair.J, pair.Cost = int(m.End(e, 0)), int(m.End(e, 1)), ones.Times(m.edgeCost(e, labels))
 		pair.Ports = [2]mrf.PortID{mrf.PortID(1 + place(ports[0])), mrf.PortID(1 + place(ports[1]))}
 	}
 	return p
-}
-
-// Realign adds to all multipliers of each port the amount that is best for the bound. That is an assignment problem, in
-// which an edge has its least reduced cost, and a port's degree d costs less by its d largest multipliers. Its shortest
-// paths move multipliers along whole tracks at once, where a sweep moves them by one link.
-func (d *Dual) Realign(ctx context.Context) {
-	for h := range half(2 * len(d.Edges)) {
-		pays := d.payAt(h.edge(), h.side())
-		for a := range pays.own {
-			pays.own[a] = pays.at(uint16(a))
-		}
-	}
-	unary := slices.Clone(d.Cost)
-	for i := range int32(d.Nodes()) {
-		d.chargeTerms(i, d.OfNode(unary, i))
-	}
-	var arena buffer.Arena[float64]
-	var pays ranking
-	paidRows := func(q int32) []float64 {
-		d.rankPays(q, &pays)
-		width := int(d.Ports[q].Limit) + 1
-		rows := arena.Take(width * d.Labels(d.Ports[q].Node))
-		for a := range len(rows) / width {
-			paid, largest := 0.0, pays.largest(a)
-			for k, cost := range d.Row(q, a) {
-				rows[a*width+k] = inf
-				if k <= len(largest) && cost < inf && isFinite(-paid) {
-					rows[a*width+k] = cost - paid
-				}
-				if k < len(largest) {
-					paid += largest[k]
-				}
-			}
-		}
-		return rows
-	}
-	p := d.asProblem(unary, paidRows, func(e int32) float64 { return d.bestColumn(e, inf).Reduced })
-	assigned := assignment.Solve(ctx, p, assignment.Relaxed)
-	if assigned == nil || assigned.Bound == inf {
-		return
-	}
-	for e := range int32(len(d.Edges)) {
-		pair := &p.Pairs[e]
-		for side, i := range [2]int{pair.I, pair.J} {
-			shift, pays := assigned.Price(i, pair.Ports[side]), d.multipliers(e, side)
-			for a := range pays {
-				pays[a] += shift
-				if pays[a] == inf {
-					pays[a] = -inf
-				}
-			}
-		}
-	}
-	d.Work.Add(assignmentWork * int64(len(d.Edges)))
 }
 
 // assignmentWork is about the work of an assignment for each edge.
 const assignmentWork = 100
 
 // Relink returns a solution from an assignment that chooses all edges, and which nodes lie on a track. It lays and removes
-// whole tracks, which moves of single nodes cannot where starting one is dear.
+// whole tracks, which moves of single nodes cannot where starting one costs much.
 //
 // Each edge is priced under the labels that its ends have if they are on a track: their own, or else those that the beliefs
 // favour. A node may take any other label that suits its terms, and then pays the most that this can add to its edges.
@@ -106,15 +55,8 @@ func (d *Dual) Relink(ctx context.Context, s Solution) Solution {
 			}
 		}
 	}
-	rows := func(q int32) []float64 {
-		port := &d.Ports[q]
-		if port.Plain() {
-			return d.Row(q, 0)
-		}
-		return d.degreeCosts[port.rows:][:d.Labels(port.Node)*int(port.Limit+1)]
-	}
 	d.Work.Add(assignmentWork * int64(len(d.Edges)))
-	assigned := assignment.Solve(ctx, d.asProblem(unary, rows, func(e int32) float64 { return d.edgeCost(e, labels) }), assignment.Brief)
+	assigned := assignment.Solve(ctx, d.asAssignment(unary, labels), assignment.Brief)
 	if assigned == nil || assigned.Bound == inf {
 		return s
 	}
