@@ -12,7 +12,7 @@ import (
 	"mrfopt/internal/unknown/star"
 )
 
-// core solves only the part of a large component where the bound is in doubt, as in CombiLP (Savchynskyy et al. 2013).
+// core solves only the part of a large component where the bound leaves choices ambiguous, as in CombiLP (Savchynskyy et al. 2013).
 //
 // At an annealed dual point most nodes are sure of their label and edges, and agree with their neighbours. The others
 // are gathered into pieces, each of which is solved with the rest priced out. The sum is a bound at every step. Where a
@@ -39,7 +39,7 @@ type core struct {
 // piece is a set of nodes that is solved as one subproblem.
 type piece struct {
 	nodes []int32
-	// bound and energy are those of its last solve, with the pays from its surroundings.
+	// bound and energy are those of its last solve, with the multipliers from its surroundings.
 	bound, energy float64
 	// effort is the node limit of its next solve, and fresh says that it has had none.
 	effort int
@@ -210,9 +210,9 @@ func (c *core) repair(ctx context.Context) {
 	}
 	c.unrepaired = 0
 	labels, _ := c.partition.Answer()
-	conflicts, doubtful := c.conflicts(), make([]bool, len(labels))
+	conflicts, ambiguous := c.conflicts(), make([]bool, len(labels))
 	for _, pair := range conflicts {
-		doubtful[pair[0]], doubtful[pair[1]] = true, true
+		ambiguous[pair[0]], ambiguous[pair[1]] = true, true
 	}
 	matched := s.model.Match(ctx, labels, nil)
 	s.offer(matched)
@@ -225,5 +225,5 @@ func (c *core) repair(ctx context.Context) {
 	if !s.gap.open() || ended(ctx) {
 		return
 	}
-	s.offer(s.model.Match(ctx, s.dual.ImproveLocally(ctx, matched, doubtful).Labels, nil))
+	s.offer(s.model.Match(ctx, s.dual.ImproveLocally(ctx, matched, ambiguous).Labels, nil))
 }

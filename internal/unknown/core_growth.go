@@ -29,7 +29,7 @@ type link struct {
 
 func (l link) Before(other link) bool { return l.margin < other.margin }
 
-// grow merges the two pieces of each conflict, with the nodes near them that are most in doubt. It reports false, and
+// grow merges the two pieces of each conflict, with the nodes near them that are most ambiguous. It reports false, and
 // changes nothing, if one piece would have most of the component and be small enough to solve it whole.
 func (c *core) grow(ctx context.Context, conflicts [][2]int32, round int) bool {
 	s, nodes := c.subproblem, len(c.partition.Piece)
@@ -116,7 +116,7 @@ func (g *growth) spread(conflict [2]int32, budget int) {
 	}
 }
 
-// takeFrontier takes nodes into the group of member, the most doubtful links first, and returns the budget that is left.
+// takeFrontier takes nodes into the group of member, the most ambiguous links first, and returns the budget that is left.
 // It passes through other pieces only along ties.
 func (g *growth) takeFrontier(member int32, budget int) int {
 	tied := 2 * g.subproblem.width

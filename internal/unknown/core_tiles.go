@@ -61,7 +61,7 @@ func (c *core) byDistance(nodes []int32, start int32) []int32 {
 	return order
 }
 
-// byCluster moves the nodes of each cluster to their mean place in the order, so that no border need cut through doubt.
+// byCluster moves the nodes of each cluster to their mean place in the order, so that no border need cut through an ambiguous place.
 func (c *core) byCluster(order []int32) []int32 {
 	type tally struct{ places, count int }
 	tallies := make(map[int32]tally, len(order))

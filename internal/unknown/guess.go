@@ -39,7 +39,7 @@ func giveWay(pair *mrf.Pair, labels []int, costs [][]float64) {
 }
 
 // WithGreedyEdges returns the labels with the required pairs, and with the other pairs that have no ports taken in
-// their order while they pay and fit.
+// their order while they gain and fit.
 func WithGreedyEdges(p *mrf.Problem, labels []int) mrf.Solution {
 	solution, degree := mrf.Solution{Labels: labels}, make([]int, len(labels))
 	for _, required := range []bool{true, false} {

@@ -7,7 +7,7 @@ import (
 	"mrfopt/internal/unknown/master"
 )
 
-// mayBranchOnCount reports whether counts are worth trying: in a dense model, from the root down for as long as they pay.
+// mayBranchOnCount reports whether counts are worth trying: in a dense model, from the root down for as long as they gain.
 func (l *lpExplorer) mayBranchOnCount(node *treeNode) bool {
 	return l.isDense() && node.depth == len(node.countRows) && l.lp.X != nil && l.gap.best.Energy < inf
 }

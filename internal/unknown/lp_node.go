@@ -93,7 +93,7 @@ func (l *lpExplorer) tolerate(failure error) error {
 	return nil
 }
 
-// cutAndPrice solves the node's LP, with rounds of cuts while they pay, and offers its rounded points.
+// cutAndPrice solves the node's LP, with rounds of cuts while they gain, and offers its rounded points.
 // It returns the bound at the dual's final multipliers.
 func (l *lpExplorer) cutAndPrice(ctx context.Context, node *treeNode) (float64, error) {
 	root := node.parent == nil
@@ -113,8 +113,8 @@ func (l *lpExplorer) cutAndPrice(ctx context.Context, node *treeNode) (float64, 
 		if err != nil || l.lp.X == nil {
 			return bounds.Last, err
 		}
-		doubtful := l.lp.DoubtfulNodes()
-		l.polish(ctx, l.model.Likeliest(l.lp.X), doubtful)
+		ambiguous := l.lp.FractionalNodes()
+		l.polish(ctx, l.model.Likeliest(l.lp.X), ambiguous)
 		if l.gap.prune(node.bound) {
 			return bounds.Last, nil
 		}
@@ -123,7 +123,7 @@ func (l *lpExplorer) cutAndPrice(ctx context.Context, node *treeNode) (float64, 
 		}
 		// With whole labels, cuts are better than branching on edges.
 		labelsWhole := !slices.ContainsFunc(l.lp.X[:len(l.model.Unary)], master.Fractional)
-		added, effort := false, cutEffortFor(doubtful, root)
+		added, effort := false, cutEffortFor(ambiguous, root)
 		if stalls < effort.stalls && (round < effort.rounds || labelsWhole) {
 			added, err = l.lp.Separate(ctx, leastCuts+l.model.Nodes()/nodesPerCut, effort.rank, patience)
 		}
@@ -144,14 +144,14 @@ type cutEffort struct {
 // cutEffortFor returns the effort for a point with these fractional nodes. Where they are few, they lie in clusters that
 // branching would multiply, and cuts from cuts close them all at once. Where they are many, those make the LP dense.
 func cutEffortFor(fractional []bool, root bool) cutEffort {
-	doubtful := 0
+	ambiguous := 0
 	for _, marked := range fractional {
 		if marked {
-			doubtful++
+			ambiguous++
 		}
 	}
 	effort := wideCutEffort
-	if 2*doubtful < len(fractional) {
+	if 2*ambiguous < len(fractional) {
 		effort = localCutEffort
 	}
 	if !root {

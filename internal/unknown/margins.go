@@ -142,7 +142,7 @@ func (m *margins) forProblem(p *mrf.Problem, pairs []int, own *margin.Table) *ma
 		from, to := own.Labels()+k, table.Labels()+k
 		table.Set(to, own.Lower[from], own.Upper[from])
 		if _, chosen := slices.BinarySearch(m.Start.Pairs, pair); chosen && m.decisions[k].With && !p.Pairs[pair].Required {
-			table.Set(to, -inf, 0) // The reference has dropped the pair, which does not pay.
+			table.Set(to, -inf, 0) // The reference has dropped the pair, which gains nothing.
 		}
 	}
 	if adopted := m.compiled.Answer(m.reference.Solution); len(adopted.Pairs) < len(m.Start.Pairs) {

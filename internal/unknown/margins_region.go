@@ -37,7 +37,7 @@ func (m *margins) Open(_ context.Context, worker int, nodes []int32) margin.Regi
 	return r
 }
 
-// hasBorder reports whether the region may have pays from outside.
+// hasBorder reports whether the region may have multipliers from outside.
 func (r *marginRegion) hasBorder() bool {
 	return r.reference.Priced() && r.part.Nodes() < r.compiled.Nodes()
 }

@@ -23,7 +23,9 @@ func (s *subproblem) mutate(ctx context.Context) {
 }
 
 // mutationNodes limits the search of a mutation. In a large model, branching changes little.
-func (s *subproblem) mutationNodes() int { return min(briefNodes*coreNodes/s.model.Nodes()+1, briefNodes) }
+func (s *subproblem) mutationNodes() int {
+	return min(briefNodes*coreNodes/s.model.Nodes()+1, briefNodes)
+}
 
 // solveMutation returns a solution that is at least as good as the incumbent.
 func (s *subproblem) solveMutation(ctx context.Context, seed int) star.Solution {

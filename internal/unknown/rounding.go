@@ -16,7 +16,7 @@ func (s *subproblem) round(ctx context.Context, seed int32) {
 		return
 	}
 	s.dual.Focus(ctx, 2*s.reach()) // Fixing a label moves its neighbours far.
-	s.polish(ctx, s.dual.Decimate(ctx, star.Step{Kernel: soft.New(s.width), Stride: 1}, shortSchedule.sweeps, seed), s.dual.InDoubt())
+	s.polish(ctx, s.dual.Decimate(ctx, star.Step{Kernel: soft.New(s.width), Stride: 1}, shortSchedule.sweeps, seed), s.dual.Ambiguous())
 }
 
 // roundAgain rounds with other seeds while the gap is only a few steps of the costs. Such costs have many ties, which
@@ -62,20 +62,20 @@ func (s *subproblem) tryLabels(ctx context.Context, labels []int) (star.Solution
 }
 
 // polish offers the labels, then alternates local search on the labels with matching, while that changes them.
-// The local search starts at the nodes marked as doubtful, or at all if that is nil.
-func (s *subproblem) polish(ctx context.Context, labels []int, doubtful []bool) {
+// The local search starts at the nodes marked as ambiguous, or at all if that is nil.
+func (s *subproblem) polish(ctx context.Context, labels []int, ambiguous []bool) {
 	solution, fresh := s.tryLabels(ctx, labels)
-	if fresh && doubtful == nil {
-		doubtful = slices.Repeat([]bool{true}, len(labels))
+	if fresh && ambiguous == nil {
+		ambiguous = slices.Repeat([]bool{true}, len(labels))
 	}
 	for round := 0; fresh && round < patience && s.gap.open() && !ended(ctx); round++ {
-		improved := s.dual.ImproveLocally(ctx, solution, doubtful)
+		improved := s.dual.ImproveLocally(ctx, solution, ambiguous)
 		if ended(ctx) {
 			s.offer(improved)
 			return
 		}
 		solution, fresh = s.tryLabels(ctx, improved.Labels)
-		doubtful = s.model.Rewired(improved, solution)
+		ambiguous = s.model.Rewired(improved, solution)
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package unknown solves problems with optional pairs through their decomposition into stars.
 //
 // Each connected component is solved apart. Annealed block ascent bounds it and suggests answers. A search
-// on that bound settles small components. In a large one, only the core, where the bound is in doubt, is solved, piece
+// on that bound settles small components. In a large one, only the core, where the bound leaves choices ambiguous, is solved, piece
 // by piece. Branch, cut and price on a backend's LP proves the pieces, and the components that are all core.
 //
 // Every bound is the Lagrangian of package star, computed in Go. A backend only suggests multipliers, so it cannot

@@ -25,7 +25,7 @@ func TestTheStartIsTheFirstIncumbent(t *testing.T) {
 	}
 }
 
-// Costs that cannot pay have no part in the cost step, so an incumbent that paid one would be rounded to a false proof.
+// Costs that cannot gain have no part in the cost step, so an incumbent that paid one would be rounded to a false proof.
 func TestAStartPaysNoEdgeThatCannotPay(t *testing.T) {
 	table := &mrf.Table{Rows: 2, Cols: 2, Cost: []float64{0.25, -2, -2, -2}}
 	p := &mrf.Problem{Unary: [][]float64{{0, 0}, {0, 0}}, MaxDegree: []int{1}, Pairs: []mrf.Pair{{I: 0, J: 1, Cost: table.Times(1)}}}

@@ -119,7 +119,7 @@ func (s *solver) growTrees(violations []int32, budget int64) (left []int32) {
 	if !slices.ContainsFunc(violations, func(i int32) bool { return !s.growTree(i, firstNodeLimit) }) {
 		return nil
 	}
-	// A daughter that loses a false mother searches among the mothers. If those are paid all that they can be, she
+	// A daughter that loses a false mother searches among the mothers. If their prices are as high as they can be, she
 	// passes few of them, so footprints are small and seldom meet. That is worth a search of the whole graph only now.
 	s.graph.RaisePrices(s.busierSide(violations))
 	s.root = s.graph.Certify()

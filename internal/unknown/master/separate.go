@@ -17,8 +17,8 @@ import (
 // Cuts from the degree rows ignore labels, so no change of label evades them; they include the blossom inequalities of
 // b-matching. Cuts from the star and pair rows also see edges that want different labels.
 func (lp *LP) Separate(ctx context.Context, limit, highestRank, patience int) (bool, error) {
-	doubtful := lp.DoubtfulNodes()
-	cuts := slices.Concat(lp.separate(ctx, lp.degreeSystem(doubtful), limit), lp.separate(ctx, lp.labelSystem(doubtful, highestRank), limit))
+	ambiguous := lp.FractionalNodes()
+	cuts := slices.Concat(lp.separate(ctx, lp.degreeSystem(ambiguous), limit), lp.separate(ctx, lp.labelSystem(ambiguous, highestRank), limit))
 	if len(cuts) == 0 {
 		return false, nil
 	}
@@ -28,19 +28,19 @@ func (lp *LP) Separate(ctx context.Context, limit, highestRank, patience int) (b
 	return true, lp.session.AddRows(lp.cutRows(cuts))
 }
 
-// DoubtfulNodes marks the nodes with a fractional μ or λ.
-func (lp *LP) DoubtfulNodes() []bool {
+// FractionalNodes marks the nodes with a fractional μ or λ.
+func (lp *LP) FractionalNodes() []bool {
 	d := lp.dual
-	doubtful := make([]bool, d.Nodes())
-	for i := range doubtful {
-		doubtful[i] = slices.ContainsFunc(d.OfNode(lp.X, int32(i)), Fractional)
+	ambiguous := make([]bool, d.Nodes())
+	for i := range ambiguous {
+		ambiguous[i] = slices.ContainsFunc(d.OfNode(lp.X, int32(i)), Fractional)
 	}
 	for k, value := range lp.X[lp.firstColumn:] {
 		if e := lp.columns[k].edge; Fractional(value) {
-			doubtful[d.End(e, 0)], doubtful[d.End(e, 1)] = true, true
+			ambiguous[d.End(e, 0)], ambiguous[d.End(e, 1)] = true, true
 		}
 	}
-	return doubtful
+	return ambiguous
 }
 
 // labelEntries visits the entries of a row in μ, and returns its right side.
@@ -89,18 +89,18 @@ type membership struct {
 	variable, coefficient int32
 }
 
-// newSystem returns the system with the node and clique rows of the doubtful nodes, and with the rows of the members.
+// newSystem returns the system with the node and clique rows of the ambiguous nodes, and with the rows of the members.
 // values has the variables that come after the μ.
-func (lp *LP) newSystem(doubtful []bool, values []float64, members []membership) *paritySystem {
+func (lp *LP) newSystem(ambiguous []bool, values []float64, members []membership) *paritySystem {
 	d := lp.dual
 	system := &paritySystem{value: slices.Concat(lp.X[:len(d.Unary)], values)}
-	for i, marked := range doubtful {
+	for i, marked := range ambiguous {
 		if marked {
 			lp.addRow(system, rowKey{kind: nodeKind, index: int32(i)}, nil)
 		}
 	}
 	for t := range d.Terms {
-		if term := &d.Terms[t]; term.Rivals != nil && slices.ContainsFunc(term.Scope, func(i int) bool { return doubtful[i] }) {
+		if term := &d.Terms[t]; term.Rivals != nil && slices.ContainsFunc(term.Scope, func(i int) bool { return ambiguous[i] }) {
 			lp.addRow(system, rowKey{kind: cliqueKind, index: int32(t)}, nil)
 		}
 	}
@@ -146,15 +146,15 @@ func (lp *LP) addRow(system *paritySystem, row rowKey, members []membership) {
 	system.keys, system.rows = append(system.keys, row), append(system.rows, zerohalf.Row{Columns: odd, Odd: int(upper)%2 != 0})
 }
 
-// degreeSystem has the degree rows of the doubtful nodes and the bounds of their edges, over the z.
-func (lp *LP) degreeSystem(doubtful []bool) *paritySystem {
+// degreeSystem has the degree rows of the ambiguous nodes and the bounds of their edges, over the z.
+func (lp *LP) degreeSystem(ambiguous []bool) *paritySystem {
 	d := lp.dual
 	edges, values := lp.EdgeValues()
 	var members []membership
 	for k, e := range edges {
 		before := len(members)
 		for _, q := range d.Edges[e].Port {
-			if doubtful[d.Ports[q].Node] {
+			if ambiguous[d.Ports[q].Node] {
 				members = append(members, membership{rowKey{kind: degreeKind, index: q}, int32(k), 1})
 			}
 		}
@@ -162,11 +162,11 @@ func (lp *LP) degreeSystem(doubtful []bool) *paritySystem {
 			members = append(members, membership{rowKey{kind: edgeKind, index: e}, int32(k), 1})
 		}
 	}
-	return lp.newSystem(doubtful, values, members)
+	return lp.newSystem(ambiguous, values, members)
 }
 
-// labelSystem has the star and pair rows of the doubtful nodes, over the λ.
-func (lp *LP) labelSystem(doubtful []bool, highestRank int) *paritySystem {
+// labelSystem has the star and pair rows of the ambiguous nodes, over the λ.
+func (lp *LP) labelSystem(ambiguous []bool, highestRank int) *paritySystem {
 	d := lp.dual
 	var values []float64
 	var members []membership
@@ -188,7 +188,7 @@ func (lp *LP) labelSystem(doubtful []bool, highestRank int) *paritySystem {
 			}
 		})
 		for side, q := range d.Edges[c.edge].Port {
-			if !doubtful[d.Ports[q].Node] {
+			if !ambiguous[d.Ports[q].Node] {
 				continue
 			}
 			members = append(members, membership{rowKey{kind: starKind, label: c.labels[side], index: q}, variable, 1})
@@ -197,7 +197,7 @@ func (lp *LP) labelSystem(doubtful []bool, highestRank int) *paritySystem {
 			}
 		}
 	}
-	return lp.newSystem(doubtful, values, members)
+	return lp.newSystem(ambiguous, values, members)
 }
 
 // separate returns up to limit violated cuts from the system's rows.

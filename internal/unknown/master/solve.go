@@ -126,11 +126,11 @@ func (lp *LP) readDuals(duals []float64) {
 		}
 		return -lp.unit.Up(duals[position])
 	}
-	starPays := make([]float64, len(lp.stars))
+	starMultipliers := make([]float64, len(lp.stars))
 	for slot, own := range lp.stars {
-		starPays[slot] = price(own.position)
+		starMultipliers[slot] = price(own.position)
 		if !own.equation {
-			starPays[slot] = own.slope + max(starPays[slot], 0)
+			starMultipliers[slot] = own.slope + max(starMultipliers[slot], 0)
 		}
 	}
 	for e := range int32(len(d.Edges)) {
@@ -139,7 +139,7 @@ func (lp *LP) readDuals(duals []float64) {
 		}
 		for side, q := range d.Edges[e].Port {
 			port := &d.Ports[q]
-			copy(d.G[d.Place(e, side):], starPays[port.Slot:][:d.Labels(port.Node)])
+			copy(d.G[d.Place(e, side):], starMultipliers[port.Slot:][:d.Labels(port.Node)])
 		}
 	}
 	for place, r := range lp.pairAt {

@@ -11,17 +11,17 @@ const (
 	nearlyImpossible = impossible / 1e20
 	// deepestTable is the largest degree for which a block tabulates every partial degree.
 	deepestTable = 8
-	// lanes is the number of labels that one vector instruction handles.
-	lanes = 4
+	// vectorWidth is the number of labels that one vector instruction handles.
+	vectorWidth = 4
 )
 
 // padded returns the room that so many labels take in whole vectors. The spare places act as banned labels.
-func padded(labels int) int { return (labels + lanes - 1) / lanes * lanes }
+func padded(labels int) int { return (labels + vectorWidth - 1) / vectorWidth * vectorWidth }
 
 // block updates the multipliers of one port in focus, edge after edge.
 //
-// Let n(a) be an edge's least cost under label a with its other end paid, and m(a) what the star loses by taking the
-// edge under label a for no pay. The best multiplier is g(a) = (m(a) − n(a))/2, which leaves the star and the edge the
+// Let n(a) be an edge's least cost under label a with its other end's multiplier, and m(a) what the star loses by taking the
+// edge under label a for no multiplier. The best multiplier is g(a) = (m(a) − n(a))/2, which leaves the star and the edge the
 // same margin. This is min-marginal averaging, with smoothed minima, since exact ones stall at corners.
 //
 // Its arrays hold rows of width values, of which the first stand for the labels in focus. They may be longer than needed.
@@ -32,12 +32,12 @@ type block struct {
 
 	labels, width, edges, depth int
 
-	// need and pay have a row of n and of g for each edge. Where an edge has no column under a label, or the label is
+	// need and multiplier have a row of n and of g for each edge. Where an edge has no column under a label, or the label is
 	// banned, they are impossible and −impossible.
-	need, pay []float64
+	need, multiplier []float64
 	// idle has each edge's least cost in the states that these multipliers do not touch: unchosen, or under a frozen label.
 	idle []float64
-	// value is the port's value under each label, and with is the star's when it takes the present edge for no pay.
+	// value is the port's value under each label, and with is the star's when it takes the present edge for no multiplier.
 	value, with []float64
 
 	// In the tabulated form, after[e][k] is the row of the least cost of the edges from e on and of the degree, when k
@@ -77,7 +77,7 @@ func (b *block) reserve() {
 		layer = b.width
 	}
 	if len(b.need) < cells {
-		b.need, b.pay, b.idle = make([]float64, 2*cells), make([]float64, 2*cells), make([]float64, 2*cells/lanes)
+		b.need, b.multiplier, b.idle = make([]float64, 2*cells), make([]float64, 2*cells), make([]float64, 2*cells/vectorWidth)
 	}
 	if len(b.before) < layer {
 		b.before, b.value, b.with, b.price = make([]float64, layer), make([]float64, layer), make([]float64, layer), make([]float64, layer)
@@ -90,25 +90,25 @@ func (b *block) reserve() {
 // row returns the labels' part of row k of an array.
 func (b *block) row(values []float64, k int) []float64 { return values[k*b.width:][:b.labels] }
 
-// gather sets need, pay and idle.
+// gather sets need, multiplier and idle.
 func (b *block) gather() {
 	f, kernel := b.focus, b.step.Kernel
 	for e, end := range f.ends[b.port.firstEnd:b.port.lastEnd] {
-		edge, need, pay := &f.edges[end.edge()], b.row(b.need, e), b.row(b.pay, e)
+		edge, need, multiplier := &f.edges[end.edge()], b.row(b.need, e), b.row(b.multiplier, e)
 		own, far := end.side()&1, end.opposite().side()&1
 		copy(need, f.frozenNeed[edge.firstCell[own]:])
-		copy(pay, f.pay[edge.firstCell[own]:])
-		farPay := f.pay[edge.firstCell[far]:][:edge.width[far]]
+		copy(multiplier, f.multiplier[edge.firstCell[own]:])
+		farMultiplier := f.multiplier[edge.firstCell[far]:][:edge.width[far]]
 		for _, column := range f.columns[edge.firstColumn:edge.lastColumn] {
-			need[column.Label[own]] = kernel.Min(need[column.Label[own]], column.Value+farPay[column.Label[far]])
+			need[column.Label[own]] = kernel.Min(need[column.Label[own]], column.Value+farMultiplier[column.Label[far]])
 		}
 		b.idle[e] = edge.frozen
-		for l, frozenNeed := range f.frozenNeed[edge.firstCell[far]:][:len(farPay)] {
-			b.idle[e] = min(b.idle[e], frozenNeed+farPay[l])
+		for l, frozenNeed := range f.frozenNeed[edge.firstCell[far]:][:len(farMultiplier)] {
+			b.idle[e] = min(b.idle[e], frozenNeed+farMultiplier[l])
 		}
 		for l := range need {
-			if need[l] >= nearlyImpossible || pay[l] >= nearlyImpossible {
-				need[l], pay[l] = impossible, -impossible
+			if need[l] >= nearlyImpossible || multiplier[l] >= nearlyImpossible {
+				need[l], multiplier[l] = impossible, -impossible
 			}
 		}
 	}
@@ -130,35 +130,35 @@ func (b *block) ascend(rest []float64, frozen float64) {
 	}
 }
 
-// average moves the pays of edge e toward the best ones, given the star's value without the edge, and returns them.
+// average moves the multipliers of edge e toward the best ones, given the star's value without the edge, and returns them.
 // Where the star must take the edge, or cannot, the edge gets a margin of reach.
 func (b *block) average(e int, without float64) []float64 {
-	need, pay, idle := b.row(b.need, e), b.row(b.pay, e), b.idle[e]
+	need, multiplier, idle := b.row(b.need, e), b.row(b.multiplier, e), b.idle[e]
 	forced := without >= nearlyImpossible
 	if forced {
-		b.averageForced(need, pay, idle)
+		b.averageForced(need, multiplier, idle)
 	}
-	stored := b.row(b.focus.pay[b.port.firstCell:], e)
+	stored := b.row(b.focus.multiplier[b.port.firstCell:], e)
 	for l, with := range b.row(b.with, 0) {
 		best := (with - need[l] + idle - without) / 2
 		switch {
 		case need[l] >= nearlyImpossible || with >= nearlyImpossible:
-			pay[l] = max(pay[l], idle+b.focus.reach-need[l])
+			multiplier[l] = max(multiplier[l], idle+b.focus.reach-need[l])
 		case forced:
-		case pay[l] <= -nearlyImpossible:
-			pay[l] = best
+		case multiplier[l] <= -nearlyImpossible:
+			multiplier[l] = best
 		default:
-			pay[l] += b.step.Stride * (best - pay[l])
+			multiplier[l] += b.step.Stride * (best - multiplier[l])
 		}
 		if stored[l] < nearlyImpossible {
-			stored[l] = pay[l]
+			stored[l] = multiplier[l]
 		}
 	}
-	return pay
+	return multiplier
 }
 
 // averageForced is average for the labels under which the star can take an edge that it must take.
-func (b *block) averageForced(need, pay []float64, idle float64) {
+func (b *block) averageForced(need, multiplier []float64, idle float64) {
 	best := 0
 	for l, with := range b.row(b.with, 0) {
 		if with+need[l] < b.with[best]+need[best] {
@@ -168,14 +168,14 @@ func (b *block) averageForced(need, pay []float64, idle float64) {
 	if b.with[best]+need[best] >= nearlyImpossible {
 		return
 	}
-	// The best label keeps its pay if the edge is already sure of it. The others stand beside it as usual.
+	// The best label keeps its multiplier if the edge is already sure of it. The others stand beside it as usual.
 	anchor := idle - b.focus.reach - need[best]
-	if pay[best] > -nearlyImpossible {
-		anchor = min(anchor, pay[best])
+	if multiplier[best] > -nearlyImpossible {
+		anchor = min(anchor, multiplier[best])
 	}
 	for l, with := range b.row(b.with, 0) {
 		if with+need[l] < nearlyImpossible {
-			pay[l] = anchor + (with-b.with[best]-need[l]+need[best])/2
+			multiplier[l] = anchor + (with-b.with[best]-need[l]+need[best])/2
 		}
 	}
 }

@@ -96,7 +96,7 @@ edge:
 	IMULQ      $focusEdge__size, BX
 	ADDQ       focus_edges(SI), BX
 	MOVQ       focusEdge_firstCell(BX)(CX*8), CX
-	MOVQ       focus_pay(SI), DX
+	MOVQ       focus_multiplier(SI), DX
 	PREFETCHT0 (DX)(CX*8)
 	MOVQ       focus_frozenNeed(SI), DX
 	PREFETCHT0 (DX)(CX*8)
@@ -120,10 +120,10 @@ fetched:
 	LEAQ (DX)(AX*8), AX
 	COPY(AX, R10, ROW, start)
 
-	// idle is the least of frozen and of the far side's frozenNeed + pay.
+	// idle is the least of frozen and of the far side's frozenNeed + multiplier.
 	MOVQ         focusEdge_firstCell(R13)(R12*8), AX
-	MOVQ         focus_pay(SI), BX
-	LEAQ         (BX)(AX*8), BX                   // the far pays
+	MOVQ         focus_multiplier(SI), BX
+	LEAQ         (BX)(AX*8), BX                   // the far multipliers
 	LEAQ         (DX)(AX*8), DX
 	MOVLQSX      focusEdge_width(R13)(R12*4), CX
 	VBROADCASTSD focusEdge_frozen(R13), Y1
@@ -169,14 +169,14 @@ moreColumns:
 	CMPQ R9, block_edges(BLOCK)
 	JLT  edge
 
-	// Copy the pays, and mark the cells with no column or a banned label.
+	// Copy the multipliers, and mark the cells with no column or a banned label.
 	VBROADCASTSD constants<>+16(SB), Y9
 	MOVQ         block_port(BLOCK), AX
 	MOVQ         focusPort_firstCell(AX), AX
-	MOVQ         focus_pay(SI), BX
+	MOVQ         focus_multiplier(SI), BX
 	LEAQ         (BX)(AX*8), BX
 	MOVQ         block_need(BLOCK), AX
-	MOVQ         block_pay(BLOCK), DX
+	MOVQ         block_multiplier(BLOCK), DX
 	SUBQ         AX, R10
 	XORQ         CX, CX
 
@@ -208,7 +208,7 @@ TEXT ·tabulateVectors(SB), NOSPLIT, $0-8
 	IMULQ R10, SI
 	ADDQ  block_after(BLOCK), SI  // the next layer
 	IMULQ ROW, R11
-	ADDQ  block_pay(BLOCK), R11   // the end of the present edge's pays
+	ADDQ  block_multiplier(BLOCK), R11   // the end of the present edge's multipliers
 
 	// The last layer has the degree costs.
 	MOVQ block_port(BLOCK), AX
@@ -264,7 +264,7 @@ TEXT ·ascendVectors(SB), NOSPLIT, $0-32
 	MOVQ  block_before(BLOCK), R10
 	MOVQ  block_after(BLOCK), SI   // the present edge's layer
 	XORQ  R11, R11                 // e
-	XORQ  R12, R12                 // the offset of its rows of need and pay
+	XORQ  R12, R12                 // the offset of its rows of need and multiplier
 	XORQ  CX, CX
 
 	// No edge has been taken yet.
@@ -335,29 +335,29 @@ joined:
 	MOVQ         block_focus(BLOCK), AX
 	VBROADCASTSD focus_reach(AX), Y7
 	VADDPD       Y7, Y8, Y7                 // idle + reach
-	MOVQ         focus_pay(AX), DX
+	MOVQ         focus_multiplier(AX), DX
 	MOVQ         block_port(BLOCK), AX
 	MOVQ         focusPort_firstCell(AX), AX
-	LEAQ         (DX)(AX*8), DX             // the stored pays
+	LEAQ         (DX)(AX*8), DX             // the stored multipliers
 	XORQ         BX, BX
 
 average:
 	MOVQ         block_need(BLOCK), AX
 	VMOVUPD      (AX)(R12*1), Y1
-	MOVQ         block_pay(BLOCK), AX
+	MOVQ         block_multiplier(BLOCK), AX
 	VMOVUPD      (AX)(R12*1), Y4
 	VMOVUPD      (R13)(BX*1), Y2
 	VMAXPD       Y1, Y2, Y6
 	VCMPPD       $13, NEARLY, Y6, Y6       // the labels that cannot take the edge,
 	VSUBPD       Y1, Y7, Y5
-	VMAXPD       Y4, Y5, Y5                // and their pay
+	VMAXPD       Y4, Y5, Y5                // and their multiplier
 	VSUBPD       Y1, Y2, Y2
 	VADDPD       Y8, Y2, Y2
 	VSUBPD       Y9, Y2, Y2
 	VBROADCASTSD constants<>+40(SB), Y0
 	VMULPD       Y0, Y2, Y2                // best
 	VBROADCASTSD constants<>+32(SB), Y0
-	VCMPPD       $2, Y0, Y4, Y3            // A label with no pay yet goes from 0, with a stride of 1.
+	VCMPPD       $2, Y0, Y4, Y3            // A label with no multiplier yet goes from 0, with a stride of 1.
 	VANDNPD      Y4, Y3, Y4
 	VBROADCASTSD (block_step+Step_Stride)(BLOCK), Y1
 	VBROADCASTSD constants<>+48(SB), Y0
@@ -365,7 +365,7 @@ average:
 	VSUBPD       Y4, Y2, Y2
 	VMULPD       Y1, Y2, Y2
 	VADDPD       Y2, Y4, Y4
-	VBLENDVPD    Y6, Y5, Y4, Y4            // pay
+	VBLENDVPD    Y6, Y5, Y4, Y4            // multiplier
 	VMOVUPD      (DX)(R12*1), Y1
 	VCMPPD       $13, NEARLY, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y4, Y1

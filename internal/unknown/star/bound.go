@@ -10,12 +10,12 @@ import (
 
 // evaluation is what the last Bound found out.
 type evaluation struct {
-	// level is what any edge can be paid for each label of each port without lowering the bound. It is +Inf where the
-	// label takes no edge. lowLevel is the least level of each port.
-	level, lowLevel []float64
+	// portPrice has for each label of each port the multiplier that every edge can have with no loss to the bound.
+	// It is +Inf where the label takes no edge. lowPrice has the least of each port.
+	portPrice, lowPrice []float64
 	// slack is how far each label lies above the best one of its star.
 	slack []float64
-	// thresholds says at which pays each port would change its edges under each label. starValue has each star's value.
+	// thresholds says at which multipliers each port would change its edges under each label. starValue has each star's value.
 	thresholds []threshold
 	starValue  []float64
 	// own is the part of the bound that comes from a node's star, active edges and terms.
@@ -32,7 +32,7 @@ func newEvaluation(m *Model) evaluation {
 		return taken
 	}
 	return evaluation{
-		level: take(m.portSlots), lowLevel: take(len(m.Ports)), slack: take(len(m.Unary)),
+		portPrice: take(m.portSlots), lowPrice: take(len(m.Ports)), slack: take(len(m.Unary)),
 		own: take(m.Nodes()), starValue: take(m.Nodes()), thresholds: make([]threshold, m.portSlots),
 	}
 }
@@ -94,16 +94,16 @@ func (d *Dual) labelCosts(i int32, out []float64) {
 	}
 }
 
-// rankPays ranks the multipliers of the active edges at port q. It returns the most edges that the port can still have.
-func (d *Dual) rankPays(q int32, pays *ranking) (room int) {
+// rankMultipliers ranks the multipliers of the active edges at port q. It returns the most edges that the port can still have.
+func (d *Dual) rankMultipliers(q int32, multipliers *ranking) (room int) {
 	port, active := &d.Ports[q], d.active(q)
-	pays.reset(d.Labels(port.Node), int(port.Limit)+1, len(active)) // one more, for the thresholds
+	multipliers.reset(d.Labels(port.Node), int(port.Limit)+1, len(active)) // one more, for the thresholds
 	for _, h := range active {
 		if d.State[h.edge()] != Off {
-			pays.offer(d.multipliers(h.edge(), h.side()))
+			multipliers.offer(d.multipliers(h.edge(), h.side()))
 		}
 	}
-	room = pays.offers
+	room = multipliers.offers
 	for _, h := range d.live(q)[len(active):] {
 		if room >= int(port.Limit) {
 			break
@@ -115,7 +115,7 @@ func (d *Dual) rankPays(q int32, pays *ranking) (room int) {
 	return min(room, int(port.Limit))
 }
 
-// evaluateStar returns the value π of node i's star, and sets its slacks and levels. It may be −Inf if ctx ends.
+// evaluateStar returns the value π of node i's star, and sets its slacks and prices. It may be −Inf if ctx ends.
 func (d *Dual) evaluateStar(ctx context.Context, i int32) float64 {
 	work := &d.scratch[0]
 	labels, first, ports := d.Labels(i), d.FirstPort[i], int(d.FirstPort[i+1]-d.FirstPort[i])
@@ -124,8 +124,8 @@ func (d *Dual) evaluateStar(ctx context.Context, i int32) float64 {
 	work.rankings = buffer.Resized(work.rankings, ports)
 	d.labelCosts(i, costs)
 	for k := range ports {
-		q, pays := first+int32(k), &work.rankings[k]
-		room := d.rankPays(q, pays)
+		q, multipliers := first+int32(k), &work.rankings[k]
+		room := d.rankMultipliers(q, multipliers)
 		rooms[k] = float64(room)
 		for a, cost := range costs {
 			if cost == inf {
@@ -135,7 +135,7 @@ func (d *Dual) evaluateStar(ctx context.Context, i int32) float64 {
 				return -inf
 			}
 			row := d.Row(q, a)[:room+1]
-			largest := pays.largest(a)
+			largest := multipliers.largest(a)
 			degree, value := bestDegree(row, largest)
 			portValues[a*ports+k], d.last.thresholds[d.Ports[q].Slot+a] = value, thresholdAt(row, largest, degree)
 			if row[0] == inf && row[room] == inf && !slices.ContainsFunc(row, isFinite) {
@@ -155,15 +155,15 @@ func (d *Dual) evaluateStar(ctx context.Context, i int32) float64 {
 			value = cost
 		}
 	}
-	if value == inf { // Every label demands an edge that has no multiplier. Any value is valid, with low enough levels.
+	if value == inf { // Every label demands an edge that has no multiplier. Any value is valid, with low enough prices.
 		value = slices.Min(costs) + d.penalty()
 	}
 	for k := range ports {
-		d.last.lowLevel[first+int32(k)] = inf
+		d.last.lowPrice[first+int32(k)] = inf
 	}
 	for a, cost := range costs {
 		slacks[a] -= value
-		d.setLevels(i, a, cost-value, portValues[a*ports:][:ports], rooms)
+		d.setPortPrices(i, a, cost-value, portValues[a*ports:][:ports], rooms)
 	}
 	return value
 }
@@ -178,13 +178,13 @@ func (d *Dual) penalty() float64 {
 	return d.last.penalty
 }
 
-// setLevels shares the slack of label a among node i's ports, and sets their levels. base is the label's cost without
+// setPortPrices shares the slack of label a among node i's ports, and sets their prices. base is the label's cost without
 // its ports, less the star's value. Ports whose value is +Inf, for want of edges with multipliers, take all the slack.
-func (d *Dual) setLevels(i int32, a int, base float64, portValues, rooms []float64) {
+func (d *Dual) setPortPrices(i int32, a int, base float64, portValues, rooms []float64) {
 	first := d.FirstPort[i]
 	if !(base < inf) {
 		for k := range portValues {
-			d.last.level[d.Ports[first+int32(k)].Slot+a] = inf
+			d.last.portPrice[d.Ports[first+int32(k)].Slot+a] = inf
 		}
 		return
 	}
@@ -204,10 +204,10 @@ func (d *Dual) setLevels(i int32, a int, base float64, portValues, rooms []float
 			target -= slack / float64(len(portValues))
 		}
 		q := first + int32(k)
-		level := highestLevel(d.Row(q, a)[:int(rooms[k])+1], d.scratch[0].rankings[k].largest(a), target)
-		d.last.level[d.Ports[q].Slot+a] = level
-		if level < d.last.lowLevel[q] {
-			d.last.lowLevel[q] = level
+		portPrice := highestPrice(d.Row(q, a)[:int(rooms[k])+1], d.scratch[0].rankings[k].largest(a), target)
+		d.last.portPrice[d.Ports[q].Slot+a] = portPrice
+		if portPrice < d.last.lowPrice[q] {
+			d.last.lowPrice[q] = portPrice
 		}
 	}
 }

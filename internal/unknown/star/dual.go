@@ -20,24 +20,24 @@ const (
 	Forced           // always chosen; both its labels are fixed
 )
 
-// Dual is a point of the Lagrangian dual of the star decomposition. Node i is paid g_ei(a) for taking edge e under
-// label a, and φ_ti(a) by term t. The edge or term is charged the same. Whatever g and φ are, the energy is at least
+// Dual is a point of the Lagrangian dual of the star decomposition. Node i earns the multiplier g_ei(a) for taking edge e
+// under label a, and φ_ti(a) from term t. The edge or term is charged the same. Whatever g and φ are, the energy is at least
 //
 //	Σ_i min_a [θ_i(a) − Σ_t φ_ti(a) + Σ_{ports q} min_d (cost_q(a, d) − the d largest g_·i(a) at q)]
 //	  + Σ_e min(0, min_ab θ_e(a,b) + g_ei(a) + g_ej(b)) + Σ_t min_x [θ_t(x) + Σ_i φ_ti(x_i)],
 //
 // and the best such bound is the star LP's.
 //
-// Most labels are not their star's best, and can give that slack away: each port can pay every edge at least a level
-// for each label, at no loss to the bound. So only active edges need multipliers of their own, and memory does not
-// grow with pairs × labels.
+// Most labels are not their star's best, and can give that slack away: under each label, a port has a price that every
+// edge can have as its multiplier, at no loss to the bound. So only active edges need multipliers of their own, and
+// memory does not grow with pairs × labels.
 type Dual struct {
 	*Model
 	// Cost is Unary, with +Inf for the labels that are banned.
 	Cost  []float64
 	State []EdgeState
-	// G holds g_e· for side 0 and then side 1 of each active edge. An end is paid its multiplier or the port's level,
-	// whichever is higher, so −Inf means the level.
+	// G holds g_e· for side 0 and then side 1 of each active edge. An end has its own multiplier or the port's price,
+	// whichever is higher, so −Inf means the price.
 	G []float64
 	// Phi holds φ_t· node after node, from TermPlace[t].
 	Phi       []float64
@@ -141,7 +141,7 @@ func (d *Dual) Clone() *Dual {
 // IsActive reports whether edge e has multipliers of its own.
 func (d *Dual) IsActive(e int32) bool { return d.place[e] != none }
 
-// Activate gives edge e multipliers of its own, which leave it to the levels for now.
+// Activate gives edge e multipliers of its own, which leave it to the prices for now.
 func (d *Dual) Activate(e int32) {
 	if d.IsActive(e) {
 		return
@@ -176,13 +176,13 @@ func (d *Dual) ActivateAll(value float64) {
 	copy(d.activeEnd, d.liveEnd)
 }
 
-// SetPrices activates every edge, and pays each end the price of its port under all labels.
+// SetPrices activates every edge, and multipliers each end the price of its port under all labels.
 func (d *Dual) SetPrices(prices []float64) {
 	d.ActivateAll(0)
 	for h := range half(2 * len(d.Edges)) {
-		pays := d.multipliers(h.edge(), h.side())
-		for a := range pays {
-			pays[a] = prices[d.portOf(h)]
+		multipliers := d.multipliers(h.edge(), h.side())
+		for a := range multipliers {
+			multipliers[a] = prices[d.portOf(h)]
 		}
 	}
 }
@@ -227,7 +227,7 @@ func (d *Dual) multipliers(e int32, side int) []float64 {
 
 func (e *Edge) multiplierCount() int { return int(e.labels[0]) + int(e.labels[1]) }
 
-// phi returns what a node is paid by one of its terms.
+// phi returns the multipliers between a node and one of its terms.
 func (d *Dual) phi(at member) []float64 {
 	return d.Phi[d.phiPlace(at):][:d.Terms[at.term].Sizes[at.position]]
 }

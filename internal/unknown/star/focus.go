@@ -9,7 +9,7 @@ import (
 )
 
 // focus is a compact copy of the part of the dual that sweeps work on: the multipliers of the labels and edges that are
-// still in doubt. All others are frozen, and appear in it as constants, so a sweep is still an ascent on the whole
+// still ambiguous. All others are frozen, and appear in it as constants, so a sweep is still an ascent on the whole
 // bound, except where a large table has columns left out.
 // As annealing goes on, the focus shrinks to a few columns at some of the nodes.
 // In it, the finite constant impossible stands for +Inf.
@@ -26,11 +26,11 @@ type focus struct {
 	rows []float64
 	// ends has each port's ends in focus, as halves of the edges below.
 	ends []half
-	// A cell is a label in focus at an end in focus. pay has its multiplier, and frozenNeed the least cost of its
-	// columns whose far label is frozen, with the far pay; it is soft.Far if there is none.
-	pay, frozenNeed []float64
-	edges           []focusEdge
-	columns         []focusColumn
+	// A cell is a label in focus at an end in focus. multiplier has its g, and frozenNeed the least cost of its
+	// columns whose far label is frozen, with the far multiplier; it is soft.Far if there is none.
+	multiplier, frozenNeed []float64
+	edges                  []focusEdge
+	columns                []focusColumn
 	// colours is nil if the nodes are visited in their order.
 	colours [][]nodeRun
 
@@ -38,8 +38,8 @@ type focus struct {
 	// Both are none outside the focus. A label that is to be in it is marked until it has its place.
 	labelPlace, edgePlace []int32
 	margins               [2][]float64
-	// changed marks the nodes whose multipliers may have changed, and inDoubt those that belong in the focus.
-	changed, inDoubt []bool
+	// changed marks the nodes whose multipliers may have changed, and ambiguous those that belong in the focus.
+	changed, ambiguous []bool
 }
 
 // marked is the place of a label that is to be in focus.
@@ -48,7 +48,7 @@ const marked = 0
 // clear empties the focus, and keeps its memory.
 func (f *focus) clear() {
 	f.nodes, f.labels, f.labelCosts, f.ports, f.rows = f.nodes[:0], f.labels[:0], f.labelCosts[:0], f.ports[:0], f.rows[:0]
-	f.ends, f.pay, f.edges, f.columns, f.inDoubt, f.colours = f.ends[:0], f.pay[:0], f.edges[:0], f.columns[:0], f.inDoubt[:0], nil
+	f.ends, f.multiplier, f.edges, f.columns, f.ambiguous, f.colours = f.ends[:0], f.multiplier[:0], f.edges[:0], f.columns[:0], f.ambiguous[:0], nil
 }
 
 type focusNode struct {
@@ -108,8 +108,8 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 	f.clear()
 	f.reach = reach
 	f.labelPlace, f.edgePlace = buffer.Resized(f.labelPlace, len(d.Cost)), buffer.Resized(f.edgePlace, len(d.Edges))
-	f.inDoubt = buffer.Resized(f.inDoubt, d.Nodes())
-	clear(f.inDoubt)
+	f.ambiguous = buffer.Resized(f.ambiguous, d.Nodes())
+	clear(f.ambiguous)
 	for slot, slack := range d.last.slack {
 		f.labelPlace[slot], d.Belief[slot] = none, slack
 		if slack < reach {
@@ -121,13 +121,13 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 	finished = finished && ctx.Err() == nil // Narrow may have left a star half done.
 	cells := 0
 	for i := int32(0); int(i) < d.Nodes() && finished; i++ {
-		if f.inDoubt[i] {
+		if f.ambiguous[i] {
 			cells = d.addFocusNode(i, cells)
 		}
 	}
-	f.pay, f.frozenNeed = buffer.Resized(f.pay, cells), buffer.Resized(f.frozenNeed, cells)
+	f.multiplier, f.frozenNeed = buffer.Resized(f.multiplier, cells), buffer.Resized(f.frozenNeed, cells)
 	for c := range cells {
-		f.pay[c], f.frozenNeed[c] = impossible, soft.Far
+		f.multiplier[c], f.frozenNeed[c] = impossible, soft.Far
 	}
 	f.columns = buffer.Resized(f.columns, columns)[:0]
 	for k := range f.edges {
@@ -148,10 +148,10 @@ func (d *Dual) Unfocus() {
 		labels := f.labels[node.firstLabel:node.lastLabel]
 		for _, port := range f.ports[node.firstPort:node.lastPort] {
 			for k, end := range f.ends[port.firstEnd:port.lastEnd] {
-				pays, own := f.pay[port.firstCell+k*padded(len(labels)):], d.multipliers(f.edges[end.edge()].edge, end.side())
+				multipliers, own := f.multiplier[port.firstCell+k*padded(len(labels)):], d.multipliers(f.edges[end.edge()].edge, end.side())
 				for l, a := range labels {
-					own[a] = pays[l]
-					if !(math.Abs(pays[l]) < nearlyImpossible) {
+					own[a] = multipliers[l]
+					if !(math.Abs(multipliers[l]) < nearlyImpossible) {
 						own[a] = -inf
 					}
 				}
@@ -161,7 +161,9 @@ func (d *Dual) Unfocus() {
 }
 
 // SweepWork estimates what a sweep over the present focus adds to Work.
-func (d *Dual) SweepWork() int { return 2*len(d.focus.columns) + 3*len(d.focus.pay) + 4*len(d.Phi) }
+func (d *Dual) SweepWork() int {
+	return 2*len(d.focus.columns) + 3*len(d.focus.multiplier) + 4*len(d.Phi)
+}
 
 // FullSweepWork is SweepWork for a focus on every column of the active edges.
 func (d *Dual) FullSweepWork() int {
@@ -180,8 +182,8 @@ func (d *Dual) FullSweepWork() int {
 // ReleaseFocus frees the memory of the focus, which is several times that of the multipliers.
 func (d *Dual) ReleaseFocus() { d.focus = focus{} }
 
-// InDoubt marks the nodes of the last focus.
-func (d *Dual) InDoubt() []bool { return d.focus.inDoubt }
+// Ambiguous marks the nodes of the last focus.
+func (d *Dual) Ambiguous() []bool { return d.focus.ambiguous }
 
 // FocusShare returns the share of the nodes that are in focus.
 func (d *Dual) FocusShare() float64 { return float64(len(d.focus.nodes)) / float64(d.Nodes()) }

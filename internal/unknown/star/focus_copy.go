@@ -27,7 +27,7 @@ func (d *Dual) addFocusNode(i int32, cells int) int {
 		f.labels, f.labelCosts = append(f.labels, int32(a)), append(f.labelCosts, cost)
 	}
 	node.lastLabel = int32(len(f.labels))
-	for len(f.labels)%lanes != 0 {
+	for len(f.labels)%vectorWidth != 0 {
 		f.labels, f.labelCosts = append(f.labels, none), append(f.labelCosts, impossible)
 	}
 	labels, costs := f.labels[node.firstLabel:node.lastLabel], f.labelCosts[node.firstLabel:]
@@ -47,7 +47,7 @@ func (d *Dual) addFocusPort(q int32, labels []int32, costs []float64, cells int)
 	work.rankings = buffer.Resized(work.rankings, 1)
 	frozen := &work.rankings[0]
 	frozen.reset(len(labels), int(d.Ports[q].Limit), len(active))
-	pays := work.floats(len(labels))
+	multipliers := work.floats(len(labels))
 	for _, h := range active {
 		switch place := f.edgePlace[h.edge()]; {
 		case place != none:
@@ -57,9 +57,9 @@ func (d *Dual) addFocusPort(q int32, labels []int32, costs []float64, cells int)
 		case d.State[h.edge()] != Off:
 			own := d.multipliers(h.edge(), h.side())
 			for l, a := range labels {
-				pays[l] = own[a]
+				multipliers[l] = own[a]
 			}
-			frozen.offer(pays)
+			frozen.offer(multipliers)
 		}
 	}
 	port.lastEnd = int32(len(f.ends))
@@ -73,7 +73,7 @@ func (d *Dual) addFocusPort(q int32, labels []int32, costs []float64, cells int)
 	return cells
 }
 
-// foldFrozenEnds folds the ranked pays of a port's frozen ends into its rows. If they do not compete with any end in
+// foldFrozenEnds folds the ranked multipliers of a port's frozen ends into its rows. If they do not compete with any end in
 // focus, their value joins the labels' costs instead.
 func (d *Dual) foldFrozenEnds(q int32, port focusPort, labels []int32, costs []float64, frozen *ranking) {
 	f, width := &d.focus, padded(len(labels))
@@ -87,9 +87,9 @@ func (d *Dual) foldFrozenEnds(q int32, port focusPort, labels []int32, costs []f
 	// This is an infimal convolution of two convex sequences, so the rows stay convex.
 	f.rows = append(f.rows, make([]float64, (int(port.depth)+1)*width)...)
 	for l, a := range labels {
-		row, pays := d.Row(q, int(a)), frozen.largest(l)
+		row, multipliers := d.Row(q, int(a)), frozen.largest(l)
 		for inside := range int(port.depth) + 1 {
-			_, cost := bestDegree(row[inside:], pays)
+			_, cost := bestDegree(row[inside:], multipliers)
 			f.rows[port.firstRow+inside*width+l] = min(cost, impossible)
 		}
 	}
@@ -102,18 +102,18 @@ func (e *Edge) columnBudget() int {
 }
 
 // addFocusColumns fills in the cells and columns of an edge. Of a large table it copies only the columns that are
-// nearly the best under one of their labels. The others count at each end as if the far pay were frozen.
+// nearly the best under one of their labels. The others count at each end as if the far multiplier were frozen.
 func (d *Dual) addFocusColumns(own *focusEdge) {
 	f, e, edge := &d.focus, own.edge, &d.Edges[own.edge]
 	own.firstColumn = len(f.columns)
-	var pays, frozenNeeds [2][]float64
+	var multipliers, frozenNeeds [2][]float64
 	var places [2][]int32
-	for side := range pays {
+	for side := range multipliers {
 		first := own.firstCell[side]
-		pays[side], places[side], frozenNeeds[side] = d.multipliers(e, side), f.labelPlace[d.First[d.End(e, side)]:], f.frozenNeed[first:]
-		for a, g := range pays[side] {
+		multipliers[side], places[side], frozenNeeds[side] = d.multipliers(e, side), f.labelPlace[d.First[d.End(e, side)]:], f.frozenNeed[first:]
+		for a, g := range multipliers[side] {
 			if l := places[side][a]; l != none {
-				f.pay[first+int(l)] = max(min(g, impossible), -impossible)
+				f.multiplier[first+int(l)] = max(min(g, impossible), -impossible)
 			}
 		}
 	}
@@ -125,19 +125,19 @@ func (d *Dual) addFocusColumns(own *focusEdge) {
 	}
 	for _, entry := range edge.Entries() {
 		a, b, cost := entry.Label[0], entry.Label[1], edge.Weight*entry.Value
-		row, col, reduced := places[0][a], places[1][b], cost+pays[0][a]+pays[1][b]
+		row, col, reduced := places[0][a], places[1][b], cost+multipliers[0][a]+multipliers[1][b]
 		leftOut := large && (len(f.columns)-own.firstColumn == budget || reduced > max(f.margins[0][a], f.margins[1][b])+nearShare*f.reach)
 		switch {
-		case pays[0][a] == inf || pays[1][b] == inf:
+		case multipliers[0][a] == inf || multipliers[1][b] == inf:
 		case row != none && col != none && leftOut:
-			frozenNeeds[0][row] = min(frozenNeeds[0][row], cost+pays[1][b])
-			frozenNeeds[1][col] = min(frozenNeeds[1][col], cost+pays[0][a])
+			frozenNeeds[0][row] = min(frozenNeeds[0][row], cost+multipliers[1][b])
+			frozenNeeds[1][col] = min(frozenNeeds[1][col], cost+multipliers[0][a])
 		case row != none && col != none:
 			f.columns = append(f.columns, focusColumn{[2]uint16{uint16(row), uint16(col)}, cost})
 		case row != none:
-			frozenNeeds[0][row] = min(frozenNeeds[0][row], cost+pays[1][b])
+			frozenNeeds[0][row] = min(frozenNeeds[0][row], cost+multipliers[1][b])
 		case col != none:
-			frozenNeeds[1][col] = min(frozenNeeds[1][col], cost+pays[0][a])
+			frozenNeeds[1][col] = min(frozenNeeds[1][col], cost+multipliers[0][a])
 		default:
 			own.frozen = min(own.frozen, reduced)
 		}

@@ -8,7 +8,7 @@ import (
 	"mrfopt/internal/soft"
 )
 
-// The first step of a focus marks the labels, edges and nodes that are in doubt.
+// The first step of a focus marks the labels, edges and nodes that are ambiguous.
 
 // markTermLabels puts in focus the labels that are near the best in some term, and the nodes that then have several.
 func (d *Dual) markTermLabels(reach float64) {
@@ -25,7 +25,7 @@ func (d *Dual) markTermLabels(reach float64) {
 			d.markNear(int32(i), marginal, slices.Min(marginal)+reach)
 			places := f.labelPlace[d.First[i]:d.First[i+1]]
 			several := slices.Contains(places[slices.Index(places, marked)+1:], marked)
-			f.inDoubt[i] = f.inDoubt[i] || several
+			f.ambiguous[i] = f.ambiguous[i] || several
 		}
 	}
 }
@@ -59,32 +59,32 @@ func (d *Dual) markEdges(ctx context.Context, reach float64) (columns int, finis
 			continue
 		}
 		least := d.loadEdge(e)
-		inDoubt := false
+		ambiguous := false
 		for side, margins := range f.margins {
 			unchosen := min(-least, d.lowerByStar(e, side, least, margins))
 			states := d.markNear(nodes[side], margins, reach)
-			inDoubt = inDoubt || states > 1 || states == 1 && unchosen < reach
+			ambiguous = ambiguous || states > 1 || states == 1 && unchosen < reach
 		}
-		if inDoubt {
+		if ambiguous {
 			f.edgePlace[e], f.edges = int32(len(f.edges)), append(f.edges, focusEdge{edge: e})
-			f.inDoubt[nodes[0]], f.inDoubt[nodes[1]] = true, true
+			f.ambiguous[nodes[0]], f.ambiguous[nodes[1]] = true, true
 			columns += min(int(d.Edges[e].useful), d.Edges[e].columnBudget())
 		}
 	}
 	return columns, true
 }
 
-// loadEdge makes an edge's multipliers explicit: −Inf becomes the level, and a banned label's becomes +Inf. It then
+// loadEdge makes an edge's multipliers explicit: −Inf becomes the price, and a banned label's becomes +Inf. It then
 // sets focus.margins to the edge's least cost under each label of each side, and returns its least cost in any state.
 func (d *Dual) loadEdge(e int32) (least float64) {
 	f, edge := &d.focus, &d.Edges[e]
-	pays := [2]pay{d.payAt(e, 0), d.payAt(e, 1)}
-	for side, own := range pays {
+	multipliers := [2]lifted{d.liftedAt(e, 0), d.liftedAt(e, 1)}
+	for side, own := range multipliers {
 		margins := buffer.Resized(f.margins[side], len(own.own))
-		for a, level := range own.level {
+		for a, portPrice := range own.portPrice {
 			margins[a] = inf
-			if level == inf || own.own[a] == -inf {
-				own.own[a] = level
+			if portPrice == inf || own.own[a] == -inf {
+				own.own[a] = portPrice
 			}
 		}
 		f.margins[side] = margins
@@ -92,7 +92,7 @@ func (d *Dual) loadEdge(e int32) (least float64) {
 	rows, cols := f.margins[0], f.margins[1]
 	for _, entry := range edge.Entries() {
 		a, b := entry.Label[0], entry.Label[1]
-		cost := edge.Weight*entry.Value + pays[0].own[a] + pays[1].own[b]
+		cost := edge.Weight*entry.Value + multipliers[0].own[a] + multipliers[1].own[b]
 		rows[a], cols[b] = min(rows[a], cost), min(cols[b], cost)
 	}
 	for _, cost := range rows {
@@ -102,22 +102,22 @@ func (d *Dual) loadEdge(e int32) (least float64) {
 }
 
 // lowerByStar turns the edge's least costs at one side into margins, and lowers each to what the star loses by taking
-// the edge under that label. It returns what the star loses by leaving the edge. A label with no column loses its pay.
+// the edge under that label. It returns what the star loses by leaving the edge. A label with no column loses its multiplier.
 func (d *Dual) lowerByStar(e int32, side int, least float64, margins []float64) (unchosen float64) {
 	port := &d.Ports[d.Edges[e].Port[side]]
 	slacks, thresholds := d.OfNode(d.last.slack, port.Node), d.last.thresholds[port.Slot:]
 	unchosen = inf
-	pays := d.multipliers(e, side)
-	for a, pay := range pays {
+	multipliers := d.multipliers(e, side)
+	for a, multiplier := range multipliers {
 		margins[a] -= least
-		if margins[a] == inf { // With no column, the label needs no pay.
-			if pay < inf {
-				pays[a] = -inf
+		if margins[a] == inf { // With no column, the label needs no multiplier.
+			if multiplier < inf {
+				multipliers[a] = -inf
 			}
 			unchosen = min(unchosen, slacks[a])
 			continue
 		}
-		with, without := thresholds[a].losses(pay)
+		with, without := thresholds[a].losses(multiplier)
 		margins[a], unchosen = min(margins[a], slacks[a]+with), min(unchosen, slacks[a]+without)
 	}
 	return unchosen

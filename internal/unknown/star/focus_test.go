@@ -8,7 +8,7 @@ import (
 )
 
 // Node 0 demands two edges, of which only one has multipliers, so none of its labels is near its star's value. That
-// edge is far too dear for itself, and comes into focus only because node 1 is in doubt about it.
+// edge is far too dear for itself, and comes into focus only because node 1 is ambiguous about it.
 func TestSweepOfANodeWithNoLabelNearItsBest(t *testing.T) {
 	p := &mrf.Problem{Unary: [][]float64{{0, 1, inf}, {inf, inf, 0}, {inf, inf, 0}}}
 	exactlyTwo := p.AddPort(mrf.Port{Name: "two", Cost: [][]float64{{inf, inf, 0}, {inf, inf, 0}, {0}}})
@@ -29,7 +29,7 @@ func TestSweepOfANodeWithNoLabelNearItsBest(t *testing.T) {
 		clear(d.multipliers(0, 1))
 		d.Bound(t.Context(), 0, nil)
 		d.Focus(t.Context(), 0.5)
-		if !d.InDoubt()[0] {
+		if !d.Ambiguous()[0] {
 			t.Fatal("node 0 is not in focus")
 		}
 		d.Sweep(t.Context(), Step{Kernel: soft.New(0.1), Stride: 1})

@@ -205,7 +205,7 @@ func (r *localSearch) bareCost(i int32) float64 {
 	return cost
 }
 
-// offerOf returns the cheaper way for the other end to take the edge: as one more, or in place of its dearest.
+// offerOf returns the cheaper way for the other end to take the edge: as one more, or in place of its costliest.
 func (r *localSearch) offerOf(h half) offer {
 	q := r.portOf(h.opposite())
 	best := offer{end: h, price: r.portCost(q, r.degree[q]+1) - r.portCost(q, r.degree[q]), evicted: none}
@@ -265,7 +265,7 @@ func (r *localSearch) move(i int32) bool {
 	}
 	r.energy -= r.bareCost(i)
 	noise := rounding * math.Abs(r.energy) // The change so far is minus all that the node and its edges cost.
-	if label, cost := r.bestLabel(i); r.energy+cost < -noise {
+	if label, cost := r.tryLabels(i); r.energy+cost < -noise {
 		r.labels[i] = label
 		r.energy += r.bareCost(i)
 		r.takeOffers(i)
@@ -283,8 +283,8 @@ func (r *localSearch) move(i int32) bool {
 	return false
 }
 
-// bestLabel returns the label under which node i, with its best offers, costs least, and that cost.
-func (r *localSearch) bestLabel(i int32) (best int, least float64) {
+// tryLabels gives node i each label in turn. It returns the one under which it costs least with its best offers, and that cost.
+func (r *localSearch) tryLabels(i int32) (best int, least float64) {
 	least = inf
 	for a, cost := range r.OfNode(r.Unary, i) {
 		if cost == inf {

@@ -8,7 +8,7 @@ import (
 )
 
 // Partition bounds a model by cutting it into pieces that are solved apart. An edge or term between two pieces is left
-// out, and its ends keep their pay. The pays are such that every edge and term costs at least 0 with them, so the sum
+// out, and its ends keep their multiplier. The multipliers are such that every edge and term costs at least 0 with them, so the sum
 // of the pieces' optima is a lower bound, and merging pieces never lowers it. If the pieces' answers agree, and cost
 // nothing at the edges and terms between them, they are optimal together.
 //
@@ -18,8 +18,8 @@ type Partition struct {
 	Piece []int32
 
 	dual *Dual
-	// pay and phi stand as Dual.G and Dual.Phi do.
-	pay, phi []float64
+	// multiplier and phi stand as Dual.G and Dual.Phi do.
+	multiplier, phi []float64
 	// labels and takes hold each piece's answer: its labels, and for each half whether its node takes the edge.
 	labels []int
 	takes  []bool
@@ -33,11 +33,11 @@ type Partition struct {
 	preferredEdge  []bool
 }
 
-// NewPartition takes the pays from the dual's last Bound, which was finite, with every edge active. It fails if ctx ends.
+// NewPartition takes the multipliers from the dual's last Bound, which was finite, with every edge active. It fails if ctx ends.
 func NewPartition(ctx context.Context, d *Dual, preferred Solution, tolerance float64) (*Partition, error) {
 	n := d.Nodes()
 	p := &Partition{
-		Piece: make([]int32, n), dual: d, pay: make([]float64, len(d.G)), phi: make([]float64, len(d.Phi)),
+		Piece: make([]int32, n), dual: d, multiplier: make([]float64, len(d.G)), phi: make([]float64, len(d.Phi)),
 		labels: make([]int, n), takes: make([]bool, 2*len(d.Edges)),
 		alone: make([]float64, n), labelMargin: make([]float32, n), edgeMargin: make([]float32, 2*len(d.Edges)),
 		tolerance: tolerance, preferredLabel: preferred.Labels, preferredEdge: d.Chosen(preferred.Edges),
@@ -64,8 +64,8 @@ func NewPartition(ctx context.Context, d *Dual, preferred Solution, tolerance fl
 	return p, nil
 }
 
-func (p *Partition) payOf(h half) []float64 {
-	return p.pay[p.dual.Place(h.edge(), h.side()):][:len(p.dual.multipliers(h.edge(), h.side()))]
+func (p *Partition) multipliersOf(h half) []float64 {
+	return p.multiplier[p.dual.Place(h.edge(), h.side()):][:len(p.dual.multipliers(h.edge(), h.side()))]
 }
 
 func (p *Partition) phiOf(at member) []float64 {
@@ -75,7 +75,7 @@ func (p *Partition) phiOf(at member) []float64 {
 // shareEdge hands half of the edge's min-marginal to each end, as in MPLP (Globerson and Jaakkola 2007).
 func (p *Partition) shareEdge(e int32) {
 	d, edge := p.dual, &p.dual.Edges[e]
-	old, least := [2]pay{d.payAt(e, 0), d.payAt(e, 1)}, [2][]float64{p.payOf(half(2 * e)), p.payOf(half(2*e + 1))}
+	old, least := [2]lifted{d.liftedAt(e, 0), d.liftedAt(e, 1)}, [2][]float64{p.multipliersOf(half(2 * e)), p.multipliersOf(half(2*e + 1))}
 	for side := range least {
 		for a := range least[side] {
 			least[side][a] = inf
@@ -130,7 +130,7 @@ func (p *Partition) Conflicts(visit func(i, j int32)) {
 		if p.Piece[i] == p.Piece[j] {
 			continue
 		}
-		if p.takes[from] != p.takes[to] || d.edgeCost(e, p.labels)+p.payOf(from)[p.labels[i]]+p.payOf(to)[p.labels[j]] > p.tolerance {
+		if p.takes[from] != p.takes[to] || d.edgeCost(e, p.labels)+p.multipliersOf(from)[p.labels[i]]+p.multipliersOf(to)[p.labels[j]] > p.tolerance {
 			visit(i, j)
 		}
 	}

@@ -12,16 +12,16 @@ type Worker struct {
 	*Partition
 	extractor *Extractor
 	// The rest is scratch. leaving lists the halves at one port that lead out of the piece.
-	leaving     []half
-	pays, costs []float64
-	thresholds  []threshold
+	leaving            []half
+	multipliers, costs []float64
+	thresholds         []threshold
 }
 
 // NewWorker returns a worker for one goroutine.
 func (p *Partition) NewWorker() *Worker { return &Worker{Partition: p} }
 
 // Extract returns the piece with these nodes as a model. Each edge that leads out of it is folded into the degree
-// costs of its port, as a choice that earns the pay.
+// costs of its port, as a choice that earns the multiplier.
 func (w *Worker) Extract(nodes []int32) *Part {
 	d := w.dual
 	if w.extractor == nil {
@@ -44,7 +44,7 @@ func (w *Worker) labelCosts(i int32, out []float64) {
 }
 
 // touches lists the halves that leave the piece at port q, and reports whether there are any. degreeCosts,
-// rankedPays and rankLeaving work on that list.
+// rankedLeaving and rankLeaving work on that list.
 func (w *Worker) touches(q int32) bool {
 	d := w.dual
 	w.leaving = w.leaving[:0]
@@ -56,21 +56,21 @@ func (w *Worker) touches(q int32) bool {
 	return len(w.leaving) > 0
 }
 
-// rankedPays returns the pays of the leaving halves under label a, in falling order.
-func (w *Worker) rankedPays(a int) []float64 {
-	w.pays = w.pays[:0]
+// rankedLeaving returns the multipliers of the leaving halves under label a, in falling order.
+func (w *Worker) rankedLeaving(a int) []float64 {
+	w.multipliers = w.multipliers[:0]
 	for _, h := range w.leaving {
-		w.pays = append(w.pays, w.pay[w.dual.Place(h.edge(), h.side())+a])
+		w.multipliers = append(w.multipliers, w.multiplier[w.dual.Place(h.edge(), h.side())+a])
 	}
-	sortFalling(w.pays)
-	return w.pays
+	sortFalling(w.multipliers)
+	return w.multipliers
 }
 
 // degreeCosts is the infimal convolution of two convex sequences, and so is convex.
 func (w *Worker) degreeCosts(q int32, a int, out []float64) {
-	row, pays := w.dual.Row(q, a), w.rankedPays(a)
+	row, multipliers := w.dual.Row(q, a), w.rankedLeaving(a)
 	for inside := range out {
-		_, out[inside] = bestDegree(row[inside:], pays)
+		_, out[inside] = bestDegree(row[inside:], multipliers)
 	}
 }
 
@@ -113,18 +113,18 @@ func (w *Worker) takeLeaving(i int32) {
 // rankLeaving sorts the leaving halves, the best under label a first, and returns how many a port with this row takes.
 func (w *Worker) rankLeaving(row []float64, a int) int {
 	favoured := func(h half) float64 {
-		pay := w.pay[w.dual.Place(h.edge(), h.side())+a]
+		multiplier := w.multiplier[w.dual.Place(h.edge(), h.side())+a]
 		if w.preferredEdge[h.edge()] {
-			return pay + w.tolerance
+			return multiplier + w.tolerance
 		}
-		return pay - w.tolerance
+		return multiplier - w.tolerance
 	}
 	slices.SortFunc(w.leaving, func(x, y half) int { return cmp.Compare(favoured(y), favoured(x)) })
-	w.pays = w.pays[:0]
+	w.multipliers = w.multipliers[:0]
 	for _, h := range w.leaving {
-		w.pays = append(w.pays, favoured(h))
+		w.multipliers = append(w.multipliers, favoured(h))
 	}
-	degree, _ := bestDegree(row, w.pays)
+	degree, _ := bestDegree(row, w.multipliers)
 	return degree
 }
 
@@ -137,10 +137,10 @@ func (w *Worker) solveAlone(i int32) {
 	for q := first; q < d.FirstPort[i+1]; q++ {
 		w.leaving = append(w.leaving[:0], d.graph.halves.at(q)...)
 		for a := range w.costs {
-			row, pays := d.Row(q, a), w.rankedPays(a)
-			degree, value := bestDegree(row, pays)
+			row, multipliers := d.Row(q, a), w.rankedLeaving(a)
+			degree, value := bestDegree(row, multipliers)
 			w.costs[a] += value
-			w.thresholds[int(q-first)*labels+a] = thresholdAt(row, pays, degree)
+			w.thresholds[int(q-first)*labels+a] = thresholdAt(row, multipliers, degree)
 		}
 	}
 	best, margin := Lead(w.costs)
@@ -152,9 +152,9 @@ func (w *Worker) solveAlone(i int32) {
 		for _, h := range d.graph.halves.at(q) {
 			// The node's best value with the edge and without it. One is its optimum, and the other gives the margin.
 			with, without := inf, inf
-			for a, pay := range w.payOf(h) {
-				if limits := w.thresholds[int(q-first)*labels+a]; w.costs[a] < inf && pay > -inf {
-					taking, leaving := limits.losses(pay)
+			for a, multiplier := range w.multipliersOf(h) {
+				if limits := w.thresholds[int(q-first)*labels+a]; w.costs[a] < inf && multiplier > -inf {
+					taking, leaving := limits.losses(multiplier)
 					with, without = min(with, w.costs[a]+taking), min(without, w.costs[a]+leaving)
 				} else {
 					without = min(without, w.costs[a])

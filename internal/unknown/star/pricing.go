@@ -8,26 +8,26 @@ import (
 	"mrfopt/internal/soft"
 )
 
-// pay is what one end of an edge is paid under each label: its own multiplier, or the port's level if that is higher.
-type pay struct{ own, level []float64 }
+// lifted has the multipliers of one end of an edge: its own, or its port's price where that is higher.
+type lifted struct{ own, portPrice []float64 }
 
-func (p *pay) at(a uint16) float64 {
-	return max(p.own[a], p.level[a])
+func (p *lifted) at(a uint16) float64 {
+	return max(p.own[a], p.portPrice[a])
 }
 
-// payAt returns the pay of one side of edge e at the last Bound.
-func (d *Dual) payAt(e int32, side int) pay {
+// liftedAt returns the multiplier of one side of edge e at the last Bound.
+func (d *Dual) liftedAt(e int32, side int) lifted {
 	edge := &d.Edges[e]
-	level := d.last.level[d.Ports[edge.Port[side&1]].Slot:][:edge.labels[side&1]]
+	portPrice := d.last.portPrice[d.Ports[edge.Port[side&1]].Slot:][:edge.labels[side&1]]
 	if !d.IsActive(e) {
-		return pay{level, level}
+		return lifted{portPrice, portPrice}
 	}
-	return pay{d.multipliers(e, side), level}
+	return lifted{d.multipliers(e, side), portPrice}
 }
 
-// leastPay returns at most what the two ends of an edge are paid together.
-func (d *Dual) leastPay(edge *Edge) float64 {
-	return d.last.lowLevel[edge.Port[0]] + d.last.lowLevel[edge.Port[1]]
+// leastLifted returns at most the sum of an edge's two lifted multipliers.
+func (d *Dual) leastLifted(edge *Edge) float64 {
+	return d.last.lowPrice[edge.Port[0]] + d.last.lowPrice[edge.Port[1]]
 }
 
 // price returns the edges' part of the bound. Inactive edges may be violated by the thousand, but a port takes only a
@@ -45,7 +45,7 @@ func (d *Dual) price(ctx context.Context, threshold float64, found func(Column))
 		if state == Forced {
 			limit = inf
 		}
-		if state == Off || state == Open && edge.leastCost()+d.leastPay(edge) >= limit {
+		if state == Off || state == Open && edge.leastCost()+d.leastLifted(edge) >= limit {
 			continue
 		}
 		best := d.bestColumn(int32(e), limit)
@@ -79,11 +79,11 @@ func (d *Dual) price(ctx context.Context, threshold float64, found func(Column))
 // bestColumn returns the edge's column of least reduced cost at the last Bound, or one whose Reduced is limit.
 func (d *Dual) bestColumn(e int32, limit float64) Column {
 	edge := &d.Edges[e]
-	rows, cols, leastPay := d.payAt(e, 0), d.payAt(e, 1), d.leastPay(edge)
+	rows, cols, leastLifted := d.liftedAt(e, 0), d.liftedAt(e, 1), d.leastLifted(edge)
 	best := Column{Edge: e, Reduced: limit}
 	for _, entry := range edge.Entries() {
 		cost := edge.Weight * entry.Value
-		if cost+leastPay >= best.Reduced {
+		if cost+leastLifted >= best.Reduced {
 			break
 		}
 		cost += rows.at(entry.Label[0]) + cols.at(entry.Label[1])
@@ -100,14 +100,14 @@ func (d *Dual) bestColumn(e int32, limit float64) Column {
 // appendColumns appends the columns of edge e whose reduced cost at the last Bound, without cuts, is below threshold.
 func (d *Dual) appendColumns(columns []Column, e int32, threshold float64) []Column {
 	edge := &d.Edges[e]
-	leastPay := d.leastPay(edge)
-	if edge.leastCost()+leastPay >= threshold {
+	leastLifted := d.leastLifted(edge)
+	if edge.leastCost()+leastLifted >= threshold {
 		return columns
 	}
-	rows, cols, full := d.payAt(e, 0), d.payAt(e, 1), len(columns)+edge.columnBudget()
+	rows, cols, full := d.liftedAt(e, 0), d.liftedAt(e, 1), len(columns)+edge.columnBudget()
 	for _, entry := range edge.Entries() {
 		cost := edge.Weight * entry.Value
-		if cost+leastPay >= threshold || len(columns) == full {
+		if cost+leastLifted >= threshold || len(columns) == full {
 			break
 		}
 		cost += rows.at(entry.Label[0]) + cols.at(entry.Label[1])
@@ -131,14 +131,14 @@ func (d *Dual) ActiveColumns(ctx context.Context, threshold float64) (columns []
 
 // EdgeExcess returns how far, up to limit, choosing an open edge would raise the last Bound.
 func (d *Dual) EdgeExcess(e int32, limit float64) float64 {
-	if edge := &d.Edges[e]; edge.leastCost()+d.leastPay(edge) >= limit {
+	if edge := &d.Edges[e]; edge.leastCost()+d.leastLifted(edge) >= limit {
 		return limit
 	}
 	return max(d.bestColumn(e, limit).Reduced, 0)
 }
 
 // LabelExcess returns for each label of node i how far fixing it would raise the last Bound, which was finite.
-// The node takes over its edges and terms, and picks its best edges at the pay of their other ends.
+// The node takes over its edges and terms, and picks its best edges at the multiplier of their other ends.
 // The result is valid until the next call on d.
 func (d *Dual) LabelExcess(i int32) []float64 {
 	work, labels := &d.scratch[0], d.Labels(i)
@@ -172,26 +172,26 @@ func (d *Dual) LabelExcess(i int32) []float64 {
 	return excess
 }
 
-// edgeGains sets gains[a] to the most that the edge gains under label a of this end, after paying the other end.
+// edgeGains sets gains[a] to the most that the edge gains under label a of this end, less the other end's multiplier.
 // Gains too low for the port to want the edge may be left at −Inf. It reports false if all are.
 func (d *Dual) edgeGains(h half, gains []float64) bool {
 	e, side, far := h.edge(), h.side(), h.opposite().side()
 	edge := &d.Edges[e]
-	useless := d.last.lowLevel[edge.Port[far]] - d.Ports[edge.Port[side]].Saving
+	useless := d.last.lowPrice[edge.Port[far]] - d.Ports[edge.Port[side]].Saving
 	if -edge.leastCost() <= useless {
 		return false
 	}
 	for a := range gains {
 		gains[a] = -inf
 	}
-	farPay := d.payAt(e, far)
+	farMultiplier := d.liftedAt(e, far)
 	for _, entry := range edge.Entries() {
 		gain := -edge.Weight * entry.Value
 		if gain <= useless {
 			break
 		}
 		a := entry.Label[side&1]
-		gain -= farPay.at(entry.Label[far&1])
+		gain -= farMultiplier.at(entry.Label[far&1])
 		if gain > gains[a] && d.Cuts != nil {
 			gain -= d.Cuts.ColumnCost(e, entry.Label)
 		}
@@ -202,19 +202,19 @@ func (d *Dual) edgeGains(h half, gains []float64) bool {
 	return true
 }
 
-// Reliance returns what node i's edges pay it beyond the levels, under its labels other than a. It measures how much
+// Reliance returns by how much node i's multipliers exceed its ports' prices, under its labels other than a. It measures how much
 // the bound relies on those labels, and so how much fixing label a may raise it. With a = −1 all labels count.
 func (d *Dual) Reliance(i int32, a int) float64 {
 	reliance := 0.0
 	for q := d.FirstPort[i]; q < d.FirstPort[i+1]; q++ {
-		levels, costs := d.ofPort(d.last.level, q), d.OfNode(d.Cost, i)
+		portPrices, costs := d.ofPort(d.last.portPrice, q), d.OfNode(d.Cost, i)
 		for _, h := range d.active(q) {
 			if d.State[h.edge()] == Off {
 				continue
 			}
 			for b, g := range d.multipliers(h.edge(), h.side()) {
-				if g > levels[b] && b != a && costs[b] < inf {
-					reliance += g - levels[b]
+				if g > portPrices[b] && b != a && costs[b] < inf {
+					reliance += g - portPrices[b]
 				}
 			}
 		}

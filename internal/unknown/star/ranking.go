@@ -70,77 +70,77 @@ func keepLargest(top []float64, value float64) {
 	top[k] = value
 }
 
-// bestDegree returns the degree d that minimises row[d] less the sum of the first d pays, and that least value.
-// The pays are in falling order.
-func bestDegree(row, pays []float64) (degree int, value float64) {
+// bestDegree returns the degree d that minimises row[d] less the sum of the first d multipliers, and that least value.
+// The multipliers are in falling order.
+func bestDegree(row, multipliers []float64) (degree int, value float64) {
 	value = row[0]
-	paid := 0.0
-	for k, pay := range pays[:min(len(pays), len(row)-1)] {
-		paid += pay
-		if cost := row[k+1] - paid; cost < value { // false for NaN, when a forbidden degree is paid +Inf
+	sum := 0.0
+	for k, multiplier := range multipliers[:min(len(multipliers), len(row)-1)] {
+		sum += multiplier
+		if cost := row[k+1] - sum; cost < value { // false for NaN, when a forbidden degree earns +Inf
 			degree, value = k+1, cost
 		}
 	}
 	return degree, value
 }
 
-// highestLevel returns the largest L for which a port's value stays at least target when every edge is paid at least
-// L. The pays are in falling order, and there are enough further edges to fill the row.
+// highestPrice returns the largest L for which a port's value stays at least target when every multiplier is at least
+// L. The multipliers are in falling order, and there are enough further edges to fill the row.
 //
-// With S_k the sum of the first k pays, L is the least of (row[d] − S_k − target)/(d − k) over k < d. Dinkelbach's
+// With S_k the sum of the first k multipliers, L is the least of (row[d] − S_k − target)/(d − k) over k < d. Dinkelbach's
 // iteration finds it: each step takes the k and d that are worst at the present L.
-func highestLevel(row, pays []float64, target float64) float64 {
+func highestPrice(row, multipliers []float64, target float64) float64 {
 	_, most := Degrees(row)
 	if most <= 0 {
 		return inf
 	}
-	level := (row[most] - target) / float64(most)
+	portPrice := (row[most] - target) / float64(most)
 	for most > 1 {
-		k, paid := 0, 0.0
-		for k < min(len(pays), most) && pays[k] > level {
-			paid += pays[k]
+		k, sum := 0, 0.0
+		for k < min(len(multipliers), most) && multipliers[k] > portPrice {
+			sum += multipliers[k]
 			k++
 		}
-		next := level
+		next := portPrice
 		for d := k + 1; d <= most; d++ {
-			next = min(next, (row[d]-paid-target)/float64(d-k))
+			next = min(next, (row[d]-sum-target)/float64(d-k))
 		}
-		if !(next < level) {
+		if !(next < portPrice) {
 			break
 		}
-		level = next
+		portPrice = next
 	}
-	return level
+	return portPrice
 }
 
-// threshold is the pay above which a port takes one more edge, and that below which it gives up one that it has.
+// threshold is the multiplier above which a port takes one more edge, and that below which it gives up one that it has.
 type threshold struct{ enter, leave float64 }
 
-// thresholdAt returns the thresholds of a port that takes the given number of the pays, which are in falling order.
-func thresholdAt(row, pays []float64, degree int) threshold {
+// thresholdAt returns the thresholds of a port that takes the given number of the multipliers, which are in falling order.
+func thresholdAt(row, multipliers []float64, degree int) threshold {
 	t := threshold{enter: inf, leave: -inf}
 	if row[degree] == inf {
 		return t
 	}
 	if degree > 0 {
-		t.enter, t.leave = pays[degree-1], row[degree]-row[degree-1]
+		t.enter, t.leave = multipliers[degree-1], row[degree]-row[degree-1]
 	}
 	if degree+1 < len(row) {
 		t.enter = min(t.enter, row[degree+1]-row[degree])
 	}
-	if degree < len(pays) {
-		t.leave = max(t.leave, pays[degree])
+	if degree < len(multipliers) {
+		t.leave = max(t.leave, multipliers[degree])
 	}
 	return t
 }
 
-// losses returns what the port loses by taking an edge with this pay, and by leaving it. One of the two is 0.
-func (t threshold) losses(pay float64) (taking, leaving float64) {
-	if pay < t.enter {
-		return t.enter - pay, 0
+// losses returns what the port loses by taking an edge with this multiplier, and by leaving it. One of the two is 0.
+func (t threshold) losses(multiplier float64) (taking, leaving float64) {
+	if multiplier < t.enter {
+		return t.enter - multiplier, 0
 	}
-	if pay > t.leave {
-		return 0, pay - t.leave
+	if multiplier > t.leave {
+		return 0, multiplier - t.leave
 	}
 	return 0, 0
 }

@@ -35,8 +35,8 @@ func (r *Reference) Price(ctx context.Context, d *Dual, tie float64, visit func(
 	for _, e := range r.Edges {
 		ends, slack := []int32{d.End(e, 0), d.End(e, 1)}, d.edgeCost(e, r.Labels)
 		for side, i := range ends {
-			pay := p.payOf(half(2*e) + half(side))[r.Labels[i]]
-			values[i], slack = values[i]-pay, slack+pay
+			multiplier := p.multipliersOf(half(2*e) + half(side))[r.Labels[i]]
+			values[i], slack = values[i]-multiplier, slack+multiplier
 		}
 		visit(ends, slack)
 	}
@@ -69,7 +69,7 @@ type PairDecision struct {
 	// Ends has the model's nodes that the pair joins.
 	Ends  [2]int32
 	ports [2]int32
-	// edge is none if the pair cannot pay.
+	// edge is none if the pair cannot gain.
 	edge int32
 	cost mrf.Weighted
 }

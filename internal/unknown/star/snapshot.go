@@ -43,7 +43,7 @@ func (d *Dual) Save(to *Snapshot) {
 	to.multipliers = multipliers
 }
 
-// Restore goes back to a snapshot. The active edges that it lacks are left to the levels.
+// Restore goes back to a snapshot. The active edges that it lacks are left to the prices.
 func (d *Dual) Restore(from *Snapshot) {
 	copy(d.Cost, from.cost)
 	copy(d.Phi, from.phi)

@@ -28,7 +28,7 @@ func (m *Model) Evaluate(labels []int, edges []int32) Solution {
 }
 
 // eachCost visits each cost that a solution pays, with the nodes on which it depends.
-func (m *Model) eachCost(s Solution, pay func(nodes []int, cost float64)) {
+func (m *Model) eachCost(s Solution, multiplier func(nodes []int, cost float64)) {
 	var degree []int32
 	if m.HasDegreeCosts() {
 		degree = m.degrees(s.Edges)
@@ -36,17 +36,17 @@ func (m *Model) eachCost(s Solution, pay func(nodes []int, cost float64)) {
 	nodes := make([]int, 2)
 	for i, a := range s.Labels {
 		nodes[0] = i
-		pay(nodes[:1], m.Unary[int(m.First[i])+a])
+		multiplier(nodes[:1], m.Unary[int(m.First[i])+a])
 		if degree != nil {
-			pay(nodes[:1], m.degreeCost(int32(i), a, degree))
+			multiplier(nodes[:1], m.degreeCost(int32(i), a, degree))
 		}
 	}
 	for t := range m.Terms {
-		pay(m.Terms[t].Scope, m.Terms[t].At(s.Labels))
+		multiplier(m.Terms[t].Scope, m.Terms[t].At(s.Labels))
 	}
 	for _, e := range s.Edges {
 		nodes[0], nodes[1] = int(m.End(e, 0)), int(m.End(e, 1))
-		pay(nodes, m.Edges[e].Cost(s.Labels[nodes[0]], s.Labels[nodes[1]]))
+		multiplier(nodes, m.Edges[e].Cost(s.Labels[nodes[0]], s.Labels[nodes[1]]))
 	}
 }
 
@@ -132,7 +132,7 @@ func (m *Model) EdgelessCosts() []float64 {
 	return costs
 }
 
-// Greedy returns the labels with edges taken in their order while they pay. It is for when there is no time to match.
+// Greedy returns the labels with edges taken in their order while they gain. It is for when there is no time to match.
 func (m *Model) Greedy(labels []int) Solution {
 	var edges []int32
 	degree := make([]int32, len(m.Ports))

@@ -99,11 +99,11 @@ func (s *Splicer) Own(part *Part) (share Solution, value float64) {
 			inside := s.degrees[q]
 			for _, h := range w.leaving {
 				if s.chosen[h.edge()] {
-					value -= w.payOf(h)[a]
+					value -= w.multipliersOf(h)[a]
 					inside--
 				}
 			}
-			_, best := bestDegree(m.Row(q, a)[inside:], w.rankedPays(a))
+			_, best := bestDegree(m.Row(q, a)[inside:], w.rankedLeaving(a))
 			value += m.Row(q, a)[s.degrees[q]] - best
 		}
 	}
@@ -195,7 +195,7 @@ func (s *Splicer) splicePort(q int32) (cost float64) {
 			own := m.edgeCost(e, s.labels)
 			cost += own
 			s.degree[q]++
-			agree = agree && own+w.payOf(h)[a]+w.payOf(h.opposite())[s.labels[j]] <= w.tolerance
+			agree = agree && own+w.multipliersOf(h)[a]+w.multipliersOf(h.opposite())[s.labels[j]] <= w.tolerance
 		}
 		if !agree {
 			s.conflicts = append(s.conflicts, j)

@@ -15,10 +15,10 @@ func (b *block) tabulate() {
 	copy(b.layer(b.edges), b.focus.rows[b.port.firstRow:])
 	for e := b.edges - 1; e >= 0; e-- {
 		own, next := b.layer(e), b.layer(e+1)
-		for l, pay := range b.row(b.pay, e) {
+		for l, multiplier := range b.row(b.multiplier, e) {
 			c := l
 			for range b.depth {
-				own[c] = kernel.Min(next[c], next[c+b.width]-pay)
+				own[c] = kernel.Min(next[c], next[c+b.width]-multiplier)
 				c += b.width
 			}
 			own[c] = next[c]
@@ -38,9 +38,9 @@ func (b *block) ascendTabulated(first int, rest []float64, frozen float64) {
 	}
 	for e := first; e < b.edges; e++ {
 		without := b.joinAround(e, rest, frozen)
-		for l, pay := range b.average(e, without) {
+		for l, multiplier := range b.average(e, without) {
 			for c := b.depth*b.width + l; c >= b.width; c -= b.width {
-				before[c] = kernel.Min(before[c], before[c-b.width]-pay)
+				before[c] = kernel.Min(before[c], before[c-b.width]-multiplier)
 			}
 		}
 	}
@@ -57,15 +57,15 @@ func (b *block) ascendTabulated(first int, rest []float64, frozen float64) {
 // the order of its terms, so this takes them in the order of the vector code.
 func (b *block) joinAround(e int, rest []float64, frozen float64) float64 {
 	kernel, after := b.step.Kernel, b.layer(e+1)
-	without := [lanes]float64{frozen, impossible, impossible, impossible}
+	without := [vectorWidth]float64{frozen, impossible, impossible, impossible}
 	for l, cost := range b.row(rest, 0) {
-		least, with, c := without[l%lanes], impossible, l
+		least, with, c := without[l%vectorWidth], impossible, l
 		for range b.depth {
 			least = kernel.Min(least, cost+after[c]+b.before[c])
 			with = kernel.Min(with, cost+after[c+b.width]+b.before[c])
 			c += b.width
 		}
-		without[l%lanes], b.with[l] = kernel.Min(least, cost+after[c]+b.before[c]), with
+		without[l%vectorWidth], b.with[l] = kernel.Min(least, cost+after[c]+b.before[c]), with
 	}
 	return kernel.Min(kernel.Min(without[0], without[1]), kernel.Min(without[2], without[3]))
 }

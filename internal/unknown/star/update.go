@@ -92,7 +92,7 @@ func (d *Dual) banInFocus(node *focusNode, l int) {
 	d.OfNode(d.Cost, node.node)[a], f.labelCosts[int(node.firstLabel)+l] = inf, impossible
 	for _, port := range f.ports[node.firstPort:node.lastPort] {
 		for e := range int(port.lastEnd - port.firstEnd) {
-			f.pay[port.firstCell+e*width+l] = impossible
+			f.multiplier[port.firstCell+e*width+l] = impossible
 		}
 	}
 	for _, at := range d.graph.members.at(node.node) {
