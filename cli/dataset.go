@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,15 +11,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"mrfopt/infer"
 	"mrfopt/internal/files"
+	"mrfopt/internal/modelfile"
 	"mrfopt/learn/data"
 	"mrfopt/learn/predictor"
+	"mrfopt/track"
 )
 
 // dataFlags is the flags that train, predict and evaluate share.
@@ -47,20 +50,23 @@ func (f *dataFlags) settings(others ...infer.Method) (infer.Settings, error) {
 	return settings, err
 }
 
-// companion returns the first file that has the table's name with one of the endings in place of its extension.
-func companion(table string, endings ...string) string {
+// readCompanion reads a table's pairs or groups: from the file that is named or, if that is empty, from the first that
+// has the table's name with one of the endings in place of its extension.
+func readCompanion(cmd *cobra.Command, what, named, table string, endings, outputs []string, read func(io.Reader, string) error) error {
 	if files.Compressed(table) {
 		table = strings.TrimSuffix(table, filepath.Ext(table))
 	}
 	for _, ending := range endings {
-		for _, packed := range []string{"", ".gz"} {
-			path := strings.TrimSuffix(table, filepath.Ext(table)) + ending + packed
-			if _, err := os.Stat(path); err == nil {
-				return path
-			}
+		path := strings.TrimSuffix(table, filepath.Ext(table)) + ending
+		if _, err := os.Stat(path); err == nil {
+			named = cmp.Or(named, path)
 		}
 	}
-	return ""
+	if named == "" {
+		return nil
+	}
+	cmd.PrintErrf("mrfopt: using the %s in %s\n", what, named)
+	return readInput(cmd, named, outputs, read)
 }
 
 // readInput gives read a file or standard input, unless one of the outputs would overwrite it.
@@ -72,6 +78,15 @@ func readInput(cmd *cobra.Command, path string, outputs []string, read func(io.R
 	return in.list[0].use(in.ctx, func(r io.Reader) error { return read(r, in.list[0].name()) })
 }
 
+// readAs is readInput for a reader that returns what it has read.
+func readAs[T any](cmd *cobra.Command, path string, outputs []string, read func(io.Reader, string) (T, error)) (value T, err error) {
+	err = readInput(cmd, path, outputs, func(r io.Reader, name string) error {
+		value, err = read(r, name)
+		return err
+	})
+	return value, err
+}
+
 // load reads the files into the set, each with its pairs and groups, and returns their frames in the subset.
 func (f *dataFlags) load(cmd *cobra.Command, set *data.Set, paths []string, outputs ...string) ([]*data.Frame, error) {
 	if len(paths) > 1 && f.pairs+f.groups != "" {
@@ -79,27 +94,16 @@ func (f *dataFlags) load(cmd *cobra.Command, set *data.Set, paths []string, outp
 	}
 	first := len(set.Frames)
 	for _, path := range paths {
-		if err := cmp.Or(readInput(cmd, path, outputs, set.Read), cmd.Context().Err()); err != nil {
+		err := cmp.Or(readInput(cmd, path, outputs, set.Read), cmd.Context().Err())
+		if err == nil && (f.pairs != "" || set.Format == data.Table) {
+			endings := []string{".pairs.csv", ".pairs.csv.gz", ".pairs.tsv", ".pairs.tsv.gz"}
+			err = readCompanion(cmd, "pairs", f.pairs, path, endings, outputs, set.ReadPairs)
+		}
+		if err == nil && (f.groups != "" || set.Format == data.Table && set.Columns.Track != "") {
+			err = readCompanion(cmd, "groups", f.groups, path, []string{".groups.txt", ".groups.txt.gz"}, outputs, set.ReadGroups)
+		}
+		if err != nil {
 			return nil, err
-		}
-		pairs, groups := f.pairs, f.groups
-		if set.Format == data.Table {
-			pairs = cmp.Or(pairs, companion(path, ".pairs.csv", ".pairs.tsv"))
-		}
-		if set.Format == data.Table && set.Columns.Track != "" {
-			groups = cmp.Or(groups, companion(path, ".groups.txt"))
-		}
-		for _, part := range []struct {
-			what, path string
-			read       func(io.Reader, string) error
-		}{{"pairs", pairs, set.ReadPairs}, {"groups", groups, set.ReadGroups}} {
-			if part.path == "" {
-				continue
-			}
-			if err := readInput(cmd, part.path, outputs, part.read); err != nil {
-				return nil, err
-			}
-			cmd.PrintErrf("mrfopt: using the %s in %s\n", part.what, part.path)
 		}
 	}
 	frames, err := data.Select(set.Frames[first:], f.subset)
@@ -127,9 +131,10 @@ func noteOtherSplits(cmd *cobra.Command, frames []*data.Frame, used string) {
 	}
 }
 
-// application is a model and the frames that it is used on.
+// application is a model and the frames that it is used on. A tracker comes with no frames.
 type application struct {
 	*predictor.Predictor
+	tracker  *track.Model
 	set      *data.Set
 	frames   []*data.Frame
 	settings infer.Settings
@@ -141,11 +146,19 @@ func (f *dataFlags) open(cmd *cobra.Command, args []string, outputs ...string) (
 	if err != nil {
 		return a, err
 	}
-	err = readInput(cmd, args[0], outputs, func(r io.Reader, name string) (err error) {
-		a.Predictor, err = predictor.Read(r, name)
+	err = readInput(cmd, args[0], outputs, func(r io.Reader, name string) error {
+		text, header, err := modelfile.Text(r)
+		switch {
+		case err != nil:
+			err = fmt.Errorf("%s: %w", name, err)
+		case header.Format == modelfile.Tracker.Format:
+			a.tracker, err = track.ReadModel(bytes.NewReader(text), name)
+		default:
+			a.Predictor, err = predictor.Read(bytes.NewReader(text), name)
+		}
 		return err
 	})
-	if err != nil {
+	if err != nil || a.tracker != nil {
 		return a, err
 	}
 	a.set = a.NewSet()
@@ -157,15 +170,11 @@ func (f *dataFlags) open(cmd *cobra.Command, args []string, outputs ...string) (
 func (a application) answers(cmd *cobra.Command) ([]predictor.Answer, error) {
 	line, began := newProgressLine(cmd.ErrOrStderr()), time.Now()
 	defer line.clear()
-	var lock sync.Mutex
-	done, shown := 0.0, began
+	var count atomic.Int64
+	stride := int64(len(a.frames)/200 + 1)
 	return a.Predict(cmd.Context(), a.set, a.frames, a.settings, func() {
-		lock.Lock()
-		defer lock.Unlock()
-		done++
-		if time.Since(shown) > time.Second/10 {
-			shown = time.Now()
-			line.show(progressBar(done, float64(len(a.frames)), done/time.Since(began).Seconds()))
+		if done := count.Add(1); done%stride == 0 {
+			line.show(progressBar(float64(done), float64(len(a.frames)), float64(done)/time.Since(began).Seconds()))
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"mrfopt/learn/metrics"
@@ -31,12 +31,12 @@ tracker, score identities, links and divisions.`,
 	asJSON := cmd.Flags().Bool("json", false, "write the scores as JSON, in fractions")
 	f.add(cmd, "test")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if isTracker, err := f.evaluateTracker(cmd, args, *asJSON); isTracker {
-			return err
-		}
 		a, err := f.open(cmd, args)
 		if err != nil {
 			return err
+		}
+		if a.tracker != nil {
+			return a.evaluateTracker(cmd, args[1:], *asJSON)
 		}
 		answers, err := a.answers(cmd)
 		if err != nil {
@@ -46,12 +46,7 @@ tracker, score identities, links and divisions.`,
 		if err != nil {
 			return err
 		}
-		return writeOutput(cmd, "", func(w io.Writer) error {
-			if *asJSON {
-				return json.NewEncoder(w).Encode(report)
-			}
-			return printReport(w, report)
-		})
+		return writeRows(cmd, *asJSON, []*predictor.Report{report}, printReport)
 	}
 	return cmd
 }
@@ -73,11 +68,8 @@ func (s sheetWriter) row(parts ...[]string) {
 
 func cells(texts ...string) []string { return texts }
 
-func percents(shares ...float64) (texts []string) {
-	for _, share := range shares {
-		texts = append(texts, fmt.Sprintf("%.1f", 100*share))
-	}
-	return texts
+func percents(shares ...float64) []string {
+	return lo.Map(shares, func(share float64, _ int) string { return fmt.Sprintf("%.1f", 100*share) })
 }
 
 var scoreHeads = cells("precision", "recall", "F1")
@@ -88,8 +80,8 @@ func secondsText(seconds float64) string {
 	return timeText(time.Duration(seconds * float64(time.Second)))
 }
 
-func printReport(w io.Writer, r *predictor.Report) error {
-	s := newSheetWriter(w)
+func printReport(w io.Writer, only []*predictor.Report) error {
+	s, r := newSheetWriter(w), only[0]
 	fmt.Fprintf(s, "%d frames: mean energy %.6g, %.1f%% proved optimal, %s each\n", r.Frames, r.MeanEnergy, 100*r.Proved, secondsText(r.SecondsPerFrame))
 	if r.Labels != nil {
 		fmt.Fprintf(s, "\naccuracy %.2f%% of %d labels, and %.2f%% of whole frames\n", 100*r.Accuracy, r.Count, 100*r.FrameAccuracy)
@@ -133,49 +125,33 @@ func (s sheetWriter) labels(sheet *metrics.Labels) {
 // printComparison writes the layout of Table 2 in Wang et al. for the nodes and for the scenes, and then the graphs.
 func printComparison(w io.Writer, rows []predictor.Row) error {
 	s := newSheetWriter(w)
-	s.table2("nodes", rows, func(r *predictor.Report) *metrics.Labels { return r.Labels })
-	s.table2("scenes", rows, func(r *predictor.Report) *metrics.Labels { return r.Scene })
-	heads := cells("graphs", "edge precision", "recall", "F1", "group precision", "recall", "F1", "tolerant F1")
-	for _, row := range rows {
-		if row.Report == nil || row.Edges == nil {
-			continue
+	scored, failed := lo.FilterReject(rows, func(row predictor.Row, _ int) bool { return row.Report != nil })
+	s.table2("nodes", scored, func(row predictor.Row) *metrics.Labels { return row.Labels })
+	s.table2("scenes", scored, func(row predictor.Row) *metrics.Labels { return row.Scene })
+	for k, row := range slices.DeleteFunc(scored, func(row predictor.Row) bool { return row.Edges == nil }) {
+		if k == 0 {
+			s.row(cells("graphs", "edge precision", "recall", "F1", "group precision", "recall", "F1", "tolerant F1"))
 		}
-		if heads != nil {
-			s.row(heads)
-		}
-		heads = nil
 		if row.Threshold > 0 {
 			row.Name += fmt.Sprintf(" %.3g", row.Threshold)
 		}
 		s.row(cells(row.Name), scoreCells(*row.Edges), scoreCells(*row.Groups), percents(row.TolerantGroups.F1))
 	}
-	for _, row := range rows {
-		if row.Error != "" {
-			s.row(cells(row.Name + " failed: " + row.Error))
-		}
+	for _, row := range failed {
+		s.row(cells(row.Name + " failed: " + row.Error))
 	}
 	return s.Flush()
 }
 
-func (s sheetWriter) table2(title string, rows []predictor.Row, part func(*predictor.Report) *metrics.Labels) {
-	started := false
-	for _, row := range rows {
-		if row.Report == nil || part(row.Report) == nil {
-			continue
-		}
-		sheet := part(row.Report)
-		var classes, accuracies []string
-		for _, class := range sheet.Classes {
-			classes, accuracies = append(classes, class.Label), append(accuracies, percents(class.Accuracy)...)
-		}
-		if !started {
+func (s sheetWriter) table2(title string, rows []predictor.Row, part func(predictor.Row) *metrics.Labels) {
+	for k, row := range lo.Filter(rows, func(row predictor.Row, _ int) bool { return part(row) != nil }) {
+		sheet := part(row)
+		classes, accuracies := lo.UnzipBy2(sheet.Classes, func(c metrics.Class) (string, float64) { return c.Label, c.Accuracy })
+		if k == 0 {
 			s.row(cells(title), classes, scoreHeads, cells("accuracy", "energy", "time"))
+			defer s.row()
 		}
-		started = true
-		s.row(cells(row.Name), accuracies, scoreCells(sheet.Scores), percents(sheet.Accuracy),
+		s.row(cells(row.Name), percents(accuracies...), scoreCells(sheet.Scores), percents(sheet.Accuracy),
 			cells(fmt.Sprintf("%.3f", row.MeanEnergy), secondsText(row.SecondsPerFrame)))
-	}
-	if started {
-		s.row()
 	}
 }

@@ -49,6 +49,9 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if a.tracker != nil {
+		return usage(errors.New("the model is a tracker's; give it to mrfopt track as --model"))
+	}
 	a.settings.Marginals = f.confidence
 	if f.confidence && a.settings.Check() != nil {
 		return usage(errors.New("--confidence needs method auto or exact"))

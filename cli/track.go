@@ -10,9 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mrfopt/internal/files"
 	"mrfopt/learn/data"
 	"mrfopt/track"
 )
@@ -81,20 +83,19 @@ func addTrackingFlags(flags *pflag.FlagSet, c *track.Columns, o *track.Options) 
 	flags.IntVar(&o.MaxGap, "max-gap", 0, "most `frames` that a link spans; 1 allows no missed detection (default by the data)")
 }
 
-func readGrid(cmd *cobra.Command, path string, wanted []string, outputs ...string) (grid *data.Grid, err error) {
-	err = readInput(cmd, path, outputs, func(r io.Reader, name string) error {
-		grid, err = data.ReadGrid(r, name, wanted)
-		return err
-	})
-	return grid, err
+func readGrid(cmd *cobra.Command, path string, wanted []string, outputs ...string) (*data.Grid, error) {
+	return readAs(cmd, path, outputs, func(r io.Reader, name string) (*data.Grid, error) { return data.ReadGrid(r, name, wanted) })
 }
 
-func readTracker(cmd *cobra.Command, path string, outputs ...string) (model *track.Model, err error) {
-	err = readInput(cmd, path, outputs, func(r io.Reader, name string) error {
-		model, err = track.ReadModel(r, name)
-		return err
-	})
-	return model, err
+// numbersOf reads the values of a flag such as a=1,b=2.
+func numbersOf(what string, texts map[string]string) (numbers map[string]float64, err error) {
+	numbers = map[string]float64{}
+	for name, text := range texts {
+		if numbers[name], err = strconv.ParseFloat(text, 64); err != nil {
+			return nil, usage(fmt.Errorf("the %s of %s is %q, not a number", what, name, text))
+		}
+	}
+	return numbers, nil
 }
 
 // complete turns the flags, and the files that they name, into options.
@@ -106,14 +107,11 @@ func (f *trackFlags) complete(cmd *cobra.Command, outputs []string) (err error) 
 	if len(f.join)%2+len(f.cut)%2 > 0 {
 		return usage(errors.New("--link and --cut take two rows each, as in --link 3,17"))
 	}
-	o.Costs = map[string]float64{}
-	for name, text := range f.costs {
-		if o.Costs[name], err = strconv.ParseFloat(text, 64); err != nil {
-			return usage(fmt.Errorf("the cost %s is %q, not a number", name, text))
-		}
+	if o.Costs, err = numbersOf("cost", f.costs); err != nil {
+		return err
 	}
 	if f.model != "" {
-		if o.Model, err = readTracker(cmd, f.model, outputs...); err != nil {
+		if o.Model, err = readAs(cmd, f.model, outputs, track.ReadModel); err != nil {
 			return err
 		}
 		f.columns = f.columns.Over(o.Model.Columns)
@@ -162,13 +160,10 @@ func (f *trackFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *trackFlags) correct(cmd *cobra.Command, before *track.Tracks) (*track.Tracks, error) {
-	var lists [2][]track.Link
-	for k, rows := range [2][]int32{f.join, f.cut} {
-		for two := range slices.Chunk(rows, 2) {
-			lists[k] = append(lists[k], track.Link{From: two[0], To: two[1]})
-		}
+	links := func(rows []int32) []track.Link {
+		return lo.Map(lo.Chunk(rows, 2), func(two []int32, _ int) track.Link { return track.Link{From: two[0], To: two[1]} })
 	}
-	after, err := before.Correct(cmd.Context(), lists[0], lists[1], f.options.Solver)
+	after, err := before.Correct(cmd.Context(), links(f.join), links(f.cut), f.options.Solver)
 	if err == nil {
 		added, removed := after.Changes(before)
 		cmd.PrintErrf("the corrections add the links %v and remove %v\n", added, removed)
@@ -206,32 +201,19 @@ func (f *trackFlags) write(cmd *cobra.Command, grid *data.Grid, d *track.Detecti
 		err = writeOutput(cmd, f.mot, func(w io.Writer) error { return tracks.WriteMOT(w, d) })
 	}
 	if f.ctc != "" && err == nil {
-		err = writeOutput(cmd, f.ctc, func(w io.Writer) error {
-			_, err := io.WriteString(w, text)
-			return err
-		})
+		err = writeOutput(cmd, f.ctc, func(w io.Writer) error { return files.CopyTo(w)(strings.NewReader(text)) })
 	}
 	if err != nil {
 		return err
 	}
-	names, columns := []string{"track", "parent"}, [][]int{l.Track, l.Parent}
-	if l.OtherParent != nil {
-		names, columns = append(names, "other_parent"), append(columns, l.OtherParent)
+	var added []data.Column
+	for k, column := range l.Columns() {
+		added = append(added, data.Column{Name: track.LineageColumns[k], Cell: func(row int) string { return strconv.Itoa(column[row]) }})
 	}
 	if tracks.State != nil {
-		names = append(names, "track_state")
+		added = append(added, data.Column{Name: "track_state", Cell: func(row int) string { return tracks.State[row] }})
 	}
-	return writeOutput(cmd, f.output, func(w io.Writer) error {
-		return grid.Write(w, names, func(cells []string, row int) []string {
-			for _, column := range columns {
-				cells = append(cells, strconv.Itoa(column[row]))
-			}
-			if tracks.State != nil {
-				cells = append(cells, tracks.State[row])
-			}
-			return cells
-		})
-	})
+	return writeOutput(cmd, f.output, func(w io.Writer) error { return grid.Write(w, files.Ext(f.output), added) })
 }
 
 // printTracks says what was found, and what was chosen from the data. Of the states' costs it shows those of dividing.

@@ -17,6 +17,14 @@ func TestTrackReturnsTheUsersColumns(t *testing.T) {
 	}
 }
 
+func TestTrackWritesTheSeparatorOfItsOutputAndUnscaledBoxes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	table := "frame left top width height\nfirst 0 0 0 2 4\nsecond 1 1 0 2 4\n" // with R's names of rows
+	execute(t, exitOK, table, "track", "-", "--scale", "3,5", "--mot", "mot.txt", "-o", "tracks.tsv")
+	wantText(t, readFile(t, "tracks.tsv"), "\tframe\tleft", "\nsecond\t1\t1\t0\t2\t4\t1\t0\n")
+	wantText(t, readFile(t, "mot.txt"), "\n1,1,1,0,2,4,")
+}
+
 func TestTrackWithOtherFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
@@ -50,6 +58,8 @@ func TestTrackTrainEvaluateAndDraw(t *testing.T) {
 	train := []string{"train", tracks, "--graph", "tracks", "--track", "track", "--parent", "parent"}
 	wantText(t, execute(t, exitOK, "", append(train, "-o", model, "--folds", "2")...).stdout, "identity", "link")
 	wantText(t, execute(t, exitOK, "", "evaluate", model, tracks, "--json").stdout, `"division":{"precision":1,"recall":1,"f1":1}`)
+	wantText(t, execute(t, exitOK, readFile(t, model), "evaluate", "-", tracks).stdout, "division")
+	wantText(t, execute(t, exitUsage, "", "predict", model, tracks).stderr, "mrfopt track")
 	if got := execute(t, exitOK, "", "track", detections, "--model", model).stdout; got != readFile(t, tracks) {
 		t.Errorf("the model does not reproduce its tracks:\n%s", got)
 	}

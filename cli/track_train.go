@@ -2,16 +2,16 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mrfopt/internal/files"
 	"mrfopt/learn/data"
 	"mrfopt/learn/metrics"
 	"mrfopt/picture"
@@ -46,7 +46,7 @@ func (f *trainFlags) checkGraph(cmd *cobra.Command, isTracker bool) (err error) 
 		own := f.tracker.set.Lookup(flag.Name) != nil
 		_, ofSolver := flag.Value.(optionFlag)
 		if own != isTracker && !ofSolver && !slices.Contains(shared, flag.Name) {
-			err = fmt.Errorf("--%s %s --graph tracks", flag.Name, map[bool]string{true: "needs", false: "has no use with"}[own])
+			err = fmt.Errorf("--%s %s --graph tracks", flag.Name, lo.Ternary(own, "needs", "has no use with"))
 		}
 	})
 	if isTracker && (f.columns.Track == "" || len(f.columns.Frame) > 1 || f.strength == "auto") {
@@ -66,6 +66,9 @@ func (f *trainFlags) trainTracker(cmd *cobra.Command, paths []string) error {
 	settings := f.recipe.Settings
 	t.options.Solver = settings.Inference
 	examples, err := readExamples(cmd, paths, t.columns, t.truth, f.output)
+	if err == nil && f.hasModelFile() {
+		err = files.Writable(f.output)
+	}
 	if err == nil && f.output != "" {
 		var model *track.Model
 		if model, err = track.Train(cmd.Context(), examples, t.options, settings); err == nil {
@@ -84,38 +87,26 @@ func (f *trainFlags) trainTracker(cmd *cobra.Command, paths []string) error {
 }
 
 func readExamples(cmd *cobra.Command, paths []string, columns track.Columns, truth track.TruthColumns, outputs ...string) ([]track.Example, error) {
-	examples := make([]track.Example, len(paths))
-	for k, path := range paths {
+	return lo.MapErr(paths, func(path string, _ int) (track.Example, error) {
 		grid, err := readGrid(cmd, path, append(columns.Wanted(), truth.Track), outputs...)
-		if err == nil {
-			examples[k], err = truth.Read(grid, columns)
-		}
 		if err != nil {
-			return nil, err
+			return track.Example{}, err
 		}
-	}
-	return examples, nil
+		return truth.Read(grid, columns)
+	})
 }
 
-// evaluateTracker reports false if the model is none of a tracker. It does not look into a pipe, which can be read only once.
-func (f *dataFlags) evaluateTracker(cmd *cobra.Command, args []string, asJSON bool) (isTracker bool, err error) {
-	if file, _ := os.Stat(args[0]); file == nil || !file.Mode().IsRegular() {
-		return false, nil
-	}
-	model, err := readTracker(cmd, args[0])
-	if err != nil {
-		return !errors.Is(err, track.ErrNoTracker), err
-	}
-	settings, settingsErr := f.settings()
-	examples, err := readExamples(cmd, args[1:], model.Columns, model.Truth)
+// evaluateTracker scores the tracker on some tables.
+func (a application) evaluateTracker(cmd *cobra.Command, paths []string, asJSON bool) error {
+	examples, err := readExamples(cmd, paths, a.tracker.Columns, a.tracker.Truth)
 	var counts track.Counts
-	if err = cmp.Or(settingsErr, err); err == nil {
-		err = track.Evaluate(cmd.Context(), examples, track.Options{Model: model, Solver: settings}, &counts)
+	if err == nil {
+		err = track.Evaluate(cmd.Context(), examples, track.Options{Model: a.tracker, Solver: a.settings}, &counts)
 	}
 	if err != nil {
-		return true, err
+		return err
 	}
-	return true, printCounts(cmd, counts, asJSON)
+	return printCounts(cmd, counts, asJSON)
 }
 
 func printCounts(cmd *cobra.Command, c track.Counts, asJSON bool) error {
@@ -123,10 +114,7 @@ func printCounts(cmd *cobra.Command, c track.Counts, asJSON bool) error {
 	if c.Division.True+c.Division.Predicted > 0 {
 		scores["division"] = c.Division.Scores()
 	}
-	return writeOutput(cmd, "", func(w io.Writer) error {
-		if asJSON {
-			return json.NewEncoder(w).Encode(scores)
-		}
+	return writeRows(cmd, asJSON, []map[string]metrics.Scores{scores}, func(w io.Writer, _ []map[string]metrics.Scores) error {
 		s := newSheetWriter(w)
 		s.row(cells(""), scoreHeads)
 		for _, name := range []string{"identity", "link", "division"}[:len(scores)] {
@@ -146,7 +134,7 @@ func (f *drawFlags) drawTracks(cmd *cobra.Command, path string) error {
 		return err
 	}
 	d, placesErr := f.columns.Read(grid)
-	l, err := track.ReadLineage(grid, "track", slices.DeleteFunc([]string{"parent", "other_parent"}, func(c string) bool { return !grid.Has(c) })...)
+	l, err := track.ReadLineage(grid, "track", lo.TakeWhile(track.LineageColumns[1:], grid.Has)...)
 	if err := cmp.Or(placesErr, err); err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	run := newTrainingRun(cmd, f)
-	f.recipe.Drive = run.drive
+	f.recipe.Drive, f.recipe.Begin = run.drive, run.line.show
 	f.comparison.Set, f.comparison.Train, f.comparison.Recipe = set, frames, f.recipe
 	f.comparison.Recipe.Settings.Inference = f.compared
 	f.comparison.Test, err = f.testFrames(cmd, set, frames)
@@ -88,7 +88,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	if f.folds > 0 && f.output == "" {
-		if err := f.crossValidate(cmd); err != nil {
+		if err := f.crossValidate(run); err != nil {
 			return run.stopped(err)
 		}
 		run.remove()
@@ -104,7 +104,6 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 		defer output.Release()
 		write = func(model func(io.Writer) error) error { return output.Write(cmd.Context(), model) }
 	}
-	f.recipe.Begin = run.line.show
 	model, err := predictor.Fit(cmd.Context(), set, frames, f.recipe)
 	run.line.clear()
 	if err != nil {
@@ -113,9 +112,9 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	// The model is written last, so that Ctrl-C during the scoring leaves an earlier one in place.
 	var scoringErr error
 	if f.folds > 0 {
-		scoringErr = f.crossValidate(cmd)
+		scoringErr = f.crossValidate(run)
 	} else if f.compare {
-		scoringErr = f.runComparison(cmd, model)
+		scoringErr = f.runComparison(run, model)
 	}
 	err = cmd.Context().Err()
 	if err == nil && f.output != "" {
@@ -143,13 +142,11 @@ func (f *trainFlags) testFrames(cmd *cobra.Command, set *data.Set, train []*data
 	return test, nil
 }
 
-func (f *trainFlags) runComparison(cmd *cobra.Command, model *predictor.Predictor) error {
-	line := newProgressLine(cmd.ErrOrStderr())
-	f.comparison.Begin = func(name string) { line.show("comparing: " + name) }
-	rows, err := f.comparison.Run(cmd.Context(), model)
-	line.clear()
+func (f *trainFlags) runComparison(run *trainingRun, model *predictor.Predictor) error {
+	rows, err := f.comparison.Run(run.cmd.Context(), model)
+	run.line.clear()
 	if err != nil {
 		return err
 	}
-	return writeRows(cmd, f.asJSON, rows, printComparison)
+	return writeRows(run.cmd, f.asJSON, rows, printComparison)
 }

@@ -91,14 +91,9 @@ func (f *trainFlags) complete() (err error) {
 	if f.sizedBox != nil {
 		f.columns.Box, f.columns.BoxSized = f.sizedBox, true
 	}
-	f.recipe.Balanced, f.recipe.ClassLoss = f.loss == "balanced", map[string]float64{}
-	for name, text := range f.classLoss {
-		f.recipe.ClassLoss[name], err = strconv.ParseFloat(text, 64)
-		if err != nil {
-			return usage(fmt.Errorf("the loss of %s is %q, not a number", name, text))
-		}
-	}
-	if f.methods != nil {
+	f.recipe.Balanced = f.loss == "balanced"
+	f.recipe.ClassLoss, err = numbersOf("loss", f.classLoss)
+	if err == nil && f.methods != nil {
 		f.comparison.Methods, err = parseMethods(f.methods)
 	}
 	if err != nil {

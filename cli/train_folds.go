@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"github.com/samber/lo"
 
 	"mrfopt/learn/predictor"
 )
@@ -20,37 +20,28 @@ func (f *trainFlags) validation() predictor.Validation {
 }
 
 // crossValidate prints the scores of --folds.
-func (f *trainFlags) crossValidate(cmd *cobra.Command) error {
-	line, validation := newProgressLine(cmd.ErrOrStderr()), f.validation()
-	validation.Recipe.Begin = line.show
-	summaries, err := validation.Run(cmd.Context())
-	line.clear()
+func (f *trainFlags) crossValidate(run *trainingRun) error {
+	summaries, err := f.validation().Run(run.cmd.Context())
+	run.line.clear()
 	if err != nil {
 		return err
 	}
-	return writeRows(cmd, f.asJSON, summaries, printSummaries)
+	return writeRows(run.cmd, f.asJSON, summaries, printSummaries)
 }
 
 func printSummaries(w io.Writer, summaries []predictor.Summary) error {
 	heads := cells("accuracy", "F1", "F1 difference", "scene F1", "edge F1", "group F1", "tolerant group F1")
-	table := make([][]*predictor.Spread, len(summaries))
-	for k, s := range summaries {
-		table[k] = []*predictor.Spread{s.Accuracy, s.F1, s.F1Difference, s.SceneF1, s.EdgeF1, s.GroupF1, s.TolerantGroupF1}
-	}
-	// scores leaves out the columns that no row has.
-	scores := func(cell func(column int) string) (texts []string) {
-		for column := range heads {
-			if slices.ContainsFunc(table, func(row []*predictor.Spread) bool { return row[column] != nil }) {
-				texts = append(texts, cell(column))
-			}
-		}
-		return texts
+	table := lo.Map(summaries, func(s predictor.Summary, _ int) []string {
+		return lo.Map([]*predictor.Spread{s.Accuracy, s.F1, s.F1Difference, s.SceneF1, s.EdgeF1, s.GroupF1, s.TolerantGroupF1}, spreadText)
+	})
+	isUsed := func(_ string, column int) bool {
+		return slices.ContainsFunc(table, func(row []string) bool { return row[column] != "" })
 	}
 	s := newSheetWriter(w)
 	fmt.Fprintf(s, "mean ± standard deviation over %d folds, in percent\n\n", len(summaries[0].Folds))
-	s.row(cells(""), scores(func(column int) string { return heads[column] }), cells("strength"))
+	s.row(cells(""), lo.Filter(heads, isUsed), cells("strength"))
 	for k, summary := range summaries {
-		s.row(cells(summary.Name), scores(func(column int) string { return spreadText(table[k][column]) }), cells(strengthsText(summary.Folds)))
+		s.row(cells(summary.Name), lo.Filter(table[k], isUsed), cells(strengthsText(summary.Folds)))
 	}
 	for _, summary := range summaries {
 		for k, row := range summary.Folds {
@@ -62,7 +53,7 @@ func printSummaries(w io.Writer, summaries []predictor.Summary) error {
 	return s.Flush()
 }
 
-func spreadText(s *predictor.Spread) string {
+func spreadText(s *predictor.Spread, _ int) string {
 	if s == nil {
 		return ""
 	}
@@ -71,12 +62,7 @@ func spreadText(s *predictor.Spread) string {
 
 // strengthsText gives the range of the strengths that the folds were trained with.
 func strengthsText(folds []predictor.Row) string {
-	var strengths []float64
-	for _, row := range folds {
-		if row.Report != nil && row.Strength > 0 {
-			strengths = append(strengths, row.Strength)
-		}
-	}
+	strengths := lo.Compact(lo.Map(folds, func(row predictor.Row, _ int) float64 { return lo.FromPtr(row.Report).Strength }))
 	switch {
 	case len(strengths) == 0:
 		return ""

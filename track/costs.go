@@ -29,17 +29,22 @@ const termRoom = 64
 // weights has a weight for each term of each kind, and the costs of the states.
 type weights [kinds][]float64
 
-// cost returns the weighted sum of some terms. Those past the last weight have none.
-func (w *weights) cost(kind int, terms []float64) (sum float64) {
-	for k, weight := range w[kind] {
-		sum += weight * terms[k]
+// cost returns the weighted sum of some terms.
+func (w *weights) cost(kind int, terms []float64) float64 { return floats.Dot(w[kind], terms) }
+
+// split returns a list of all weights by their kinds, in the same memory.
+func split(all []float64, features int) (w weights) {
+	for kind := range state {
+		width := len(likelihoodTerms[kind]) + len(otherTerms[kind]) + features
+		w[kind], all = all[:width], all[width:]
 	}
-	return sum
+	w[state] = all
+	return w
 }
 
-func usualWeights() (w weights) {
+func usualWeights(features int) (w weights) {
 	for kind, names := range likelihoodTerms {
-		w[kind] = slices.Repeat([]float64{1}, len(names))
+		w[kind] = append(slices.Repeat([]float64{1}, len(names)), make([]float64, len(otherTerms[kind])+features)...)
 	}
 	return w
 }
@@ -53,7 +58,7 @@ func (p *pass) linkTerms(terms []float64, i, j int32) []float64 {
 		misses[min(a/p.spatial, 1)] += miss
 		variances *= variance
 	}
-	if p.Size != nil {
+	if len(p.Size) > 0 {
 		resize = studentCost(misses[1], len(p.Size))
 	}
 	terms = append(terms, studentCost(misses[0], p.spatial), resize, math.Log(variances)/2+p.crowding, p.waitCost(gap))
@@ -82,7 +87,8 @@ func (p *pass) nodeTerms(terms []float64, kind int, i int32) []float64 {
 		if p.isLast(direction, i) {
 			return append(terms, make([]float64, len(likelihoodTerms[kind])+len(otherTerms[kind])+len(p.features))...)
 		}
-		terms = append(terms, p.stopCost(direction, p.nearness[direction][i]), 1, p.nearness[direction][i])
+		nearness := p.nearness[direction][i]
+		terms = append(terms, -math.Log(p.inside[direction]+p.border[direction]*nearness), 1, nearness)
 	default:
 		terms, _ = p.forkTerms(terms, kind-divide, i, p.forks[kind-divide][i])
 	}
@@ -105,15 +111,9 @@ func (m *movie) useCost(i int32) float64 {
 	return min(max(-logit, -surest), surest)
 }
 
-func (p *pass) stopCost(direction int, nearness float64) float64 {
-	if nearness == 0 {
-		return p.insideCost[direction]
-	}
-	return -math.Log(p.inside[direction] + p.border[direction]*nearness)
-}
-
 // forkTerms appends those of a division, or backward of a merge, into a pair of detections. It also returns the usual cost
-// of the two links, whose place the cost of the pair's middle and distance takes. With no pair in sight, a fork is only rare.
+// of the two links. Where it is likelier that the two move as a pair, the cost of their middle and their distance takes
+// the place of that. With no pair in sight, a fork is only rare.
 func (p *pass) forkTerms(terms []float64, direction int, i int32, pair *[2]int32) (_ []float64, links float64) {
 	// A life of less than this share of the usual one is more likely a fragment of a segmentation than a cell.
 	const briefLife = 0.1
@@ -134,6 +134,9 @@ func (p *pass) forkTerms(terms []float64, direction int, i int32, pair *[2]int32
 	shape := p.forkShape(i, *pair)
 	for k, scale := range p.forkScales[direction] {
 		shape[k] = studentCost(shape[k]/scale, p.spatial) + float64(p.spatial)/2*math.Log(scale) + p.placeCrowding
+	}
+	if shape[0]+shape[1] > links-waits {
+		return append(terms, rarity, 0, 0, 0, brevity, 1), links
 	}
 	return append(terms, rarity, waits-links, shape[0], shape[1], brevity, 1), links
 }
@@ -171,11 +174,11 @@ func (p *pass) price(g *graph, w *weights) {
 		l := &g.Links[e]
 		l.Cost = w.cost(link, p.linkTerms(terms, l.From, l.To))
 	})
-	parallel.For(p.workers, len(p.forks), func(_, direction int) {
+	for direction := range p.forks {
 		if g.Nodes[divide+direction] != nil {
 			p.forks[direction] = p.findForks(direction, g.Links)
 		}
-	})
+	}
 	for kind, costs := range g.Nodes {
 		inBlocks(p.workers, len(costs), func(i int, terms []float64) { costs[i] = w.cost(kind, p.nodeTerms(terms, kind, int32(i))) })
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -17,6 +18,8 @@ type Detections struct {
 	// Position has up to three axes. For boxes it has their centres, and Size their widths and heights.
 	// It may be empty if Options.Links has costs.
 	Position, Size [][]float64
+	// Scale, if not nil, multiplies each axis, so that all have one unit.
+	Scale []float64
 	// Score, if there is one, is the chance that a detection is real, or its logit if any lies outside 0 to 1.
 	// Cost is added to the cost of keeping it. With neither, and with no rivals, all are kept.
 	Score, Cost []float64
@@ -90,33 +93,14 @@ func (c Columns) find(t Table) Columns {
 // Over returns the columns of base, with those that c names in their place.
 func (c Columns) Over(base Columns) Columns {
 	c.Frame, c.Score, c.Cost = cmp.Or(c.Frame, base.Frame), cmp.Or(c.Score, base.Score), cmp.Or(c.Cost, base.Cost)
+	c.Scale, c.Features = lo.CoalesceSliceOrEmpty(c.Scale, base.Scale), lo.CoalesceSliceOrEmpty(c.Features, base.Features)
 	if len(c.Position)+len(c.SizedBox)+len(c.Box) == 0 {
 		c.Position, c.SizedBox, c.Box = base.Position, base.SizedBox, base.Box
 	}
 	if c.State == "" && len(c.StateScores) == 0 {
 		c.State, c.StateScores = base.State, base.StateScores
 	}
-	if len(c.Scale) == 0 {
-		c.Scale = base.Scale
-	}
-	if len(c.Features) == 0 {
-		c.Features = base.Features
-	}
 	return c
-}
-
-func (c Columns) check() error {
-	box := slices.Concat(c.Box, c.SizedBox)
-	axes := len(c.Position) + len(box)/2
-	switch {
-	case len(box) != 0 && (len(box) != 4 || len(c.Position) > 0) || axes > len(point{}):
-		return errors.New("give either a position of up to 3 columns, or one box of 4")
-	case len(c.Scale) > 0 && (len(c.Scale) != axes || slices.ContainsFunc(c.Scale, func(x float64) bool { return !(x > 0 && x < inf) })):
-		return fmt.Errorf("the scale needs a number above 0 for each of the %d axes", axes)
-	case c.State != "" && len(c.StateScores) > 0:
-		return errors.New("give a column of states or their scores, not both")
-	}
-	return nil
 }
 
 // columnReader keeps the first fault in the columns that were asked for.
@@ -134,11 +118,9 @@ func (r *columnReader) numbers(name string) (column []float64) {
 	return column
 }
 
-func (r *columnReader) all(names []string) (columns [][]float64) {
-	for _, name := range names {
-		columns = append(columns, r.numbers(name))
-	}
-	return columns
+// all returns several columns that must be complete.
+func (r *columnReader) all(names []string) [][]float64 {
+	return lo.Map(names, func(name string, _ int) []float64 { return r.numbers(name) })
 }
 
 // refuse records a fault of a cell, unless the row is negative.
@@ -151,9 +133,15 @@ func (r *columnReader) refuse(column string, row int, cause string) {
 // Read returns the detections of a table.
 func (c Columns) Read(t Table) (*Detections, error) {
 	c = c.find(t)
-	r, box := &columnReader{t, c.check()}, slices.Concat(c.Box, c.SizedBox)
+	r, box := &columnReader{Table: t}, slices.Concat(c.Box, c.SizedBox)
+	switch {
+	case len(box) > 0 && (len(box) != 4 || len(c.Position) > 0):
+		return nil, errors.New("give either a position, or one box of 4 columns")
+	case c.State != "" && len(c.StateScores) > 0:
+		return nil, errors.New("give a column of states or their scores, not both")
+	}
 	d := &Detections{
-		Frame: r.numbers(c.Frame), Position: r.all(slices.Concat(c.Position, box)), Score: r.numbers(c.Score), Cost: r.numbers(c.Cost),
+		Frame: r.numbers(c.Frame), Position: r.all(slices.Concat(c.Position, box)), Scale: c.Scale, Score: r.numbers(c.Score), Cost: r.numbers(c.Cost),
 		States: c.StateScores, StateScore: r.all(c.StateScores), Features: make([][]float64, len(c.Features)), Place: t.Place,
 	}
 	for k := 0; k < len(c.Features) && r.err == nil; k++ {
@@ -165,10 +153,7 @@ func (c Columns) Read(t Table) (*Detections, error) {
 			d.States, d.StateScore, r.err = ScoreStates(seen)
 		}
 	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	if len(box) > 0 {
+	if len(box) > 0 && r.err == nil {
 		d.Position, d.Size = d.Position[:2], d.Position[2:]
 	}
 	for a, size := range d.Size {
@@ -177,11 +162,6 @@ func (c Columns) Read(t Table) (*Detections, error) {
 		}
 		floats.AddScaled(d.Position[a], 0.5, size)
 		r.refuse(box[2+a], slices.IndexFunc(size, func(x float64) bool { return x <= 0 }), "the box has no area")
-	}
-	for k, column := range slices.Concat(d.Position, d.Size) {
-		if len(c.Scale) > 0 {
-			floats.Scale(c.Scale[k%len(c.Scale)], column)
-		}
 	}
 	return d, r.err
 }
@@ -231,23 +211,20 @@ func (d *Detections) rowName(row int) string {
 	return d.Place(row)
 }
 
-// columns lists those that are there, with the features last.
-func (d *Detections) columns() [][]float64 {
-	all := slices.Concat([][]float64{d.Frame, d.Score, d.Cost}, d.Position, d.Size, d.StateScore, d.Features)
-	return slices.DeleteFunc(all, func(column []float64) bool { return column == nil })
-}
-
 func (d *Detections) check() error {
 	const largest = 1e30
 	switch {
 	case len(d.Frame) == 0:
 		return errors.New("there are no detections")
-	case len(d.Position) > len(point{}) || d.Size != nil && (len(d.Size) != 2 || len(d.Position) != 2):
+	case len(d.Position) > len(point{}) || len(d.Size) > 0 && (len(d.Size) != 2 || len(d.Position) != 2):
 		return errors.New("a position has up to 3 axes, and a box has 2")
 	case len(d.States) != len(d.StateScore) || len(d.States) > maxStates:
 		return fmt.Errorf("each of up to %d states needs a column of scores", maxStates)
+	case len(d.Scale) > 0 && (len(d.Scale) != len(d.Position) || !lo.EveryBy(d.Scale, func(x float64) bool { return x > 0 && x <= largest })):
+		return fmt.Errorf("the scale needs a number above 0 for each of the %d axes", len(d.Position))
 	}
-	columns := d.columns()
+	columns := slices.Concat([][]float64{d.Frame, d.Score, d.Cost}, d.Position, d.Size, d.StateScore, d.Features)
+	columns = slices.DeleteFunc(columns, func(column []float64) bool { return column == nil })
 	for k, column := range columns {
 		if len(column) != len(d.Frame) {
 			return fmt.Errorf("a column has %d rows, and that of the frames has %d", len(column), len(d.Frame))
@@ -257,7 +234,7 @@ func (d *Detections) check() error {
 			return fmt.Errorf("%s: %g is not a number within ±%g", d.rowName(row), column[row], largest)
 		}
 	}
-	if d.Size != nil && min(slices.Min(d.Size[0]), slices.Min(d.Size[1])) <= 0 {
+	if len(d.Size) > 0 && min(slices.Min(d.Size[0]), slices.Min(d.Size[1])) <= 0 {
 		return errors.New("a box has no area")
 	}
 	return nil
@@ -268,18 +245,11 @@ func gather[T any, Row int | int32](column []T, rows []Row) []T {
 	if column == nil {
 		return nil
 	}
-	part := make([]T, len(rows))
-	for k, i := range rows {
-		part[k] = column[i]
-	}
-	return part
+	return lo.Map(rows, func(i Row, _ int) T { return column[i] })
 }
 
-func gatherAll(columns [][]float64, rows []int32) (parts [][]float64) {
-	for _, column := range columns {
-		parts = append(parts, gather(column, rows))
-	}
-	return parts
+func gatherAll(columns [][]float64, rows []int32) [][]float64 {
+	return lo.Map(columns, func(column []float64, _ int) []float64 { return gather(column, rows) })
 }
 
 // areLogits reports whether scores cannot be probabilities.

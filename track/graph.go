@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/mrf"
 )
@@ -19,13 +21,11 @@ type Link struct {
 
 func (l Link) String() string { return fmt.Sprintf("%d,%d", l.From, l.To) }
 
+// near returns the end at which a link starts, when it is followed in a direction.
+func (l Link) near(direction int) int32 { return [2]int32{l.From, l.To}[direction] }
+
 // ends returns a link's rows in the order of a direction.
-func (l Link) ends(direction int) (near, far int32) {
-	if direction == backward {
-		return l.To, l.From
-	}
-	return l.From, l.To
-}
+func (l Link) ends(direction int) (near, far int32) { return l.near(direction), l.near(1 - direction) }
 
 func byEnds(x, y Link) int {
 	return cmp.Compare(int64(x.From)<<32|int64(x.To), int64(y.From)<<32|int64(y.To))
@@ -64,12 +64,7 @@ type graph struct {
 }
 
 // firstState returns the label of the first state. Clutter, if there is any, has the label 0.
-func (g *graph) firstState() int {
-	if g.Clutter {
-		return 1
-	}
-	return 0
-}
+func (g *graph) firstState() int { return lo.Ternary(g.Clutter, 1, 0) }
 
 // problem returns the graph as a problem with a node for each detection, whose first pairs are the links.
 func (g *graph) problem() *mrf.Problem {

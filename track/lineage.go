@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/learn/metrics"
 	"mrfopt/mrf"
@@ -27,15 +29,18 @@ type Lineage struct {
 	Parent, OtherParent []int
 }
 
+// LineageColumns has the names of a lineage's columns in a table.
+var LineageColumns = []string{"track", "parent", "other_parent"}
+
+// Columns returns those that the lineage has, in the order of their names.
+func (l Lineage) Columns() [][]int {
+	return lo.DropRightWhile([][]int{l.Track, l.Parent, l.OtherParent}, func(column []int) bool { return column == nil })
+}
+
 // inTime returns the rows in the order of their frames.
 func inTime(frame []float64) []int32 {
-	rows := make([]int32, len(frame))
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	if !slices.IsSorted(frame) {
-		slices.SortFunc(rows, func(i, j int32) int { return cmp.Or(cmp.Compare(frame[i], frame[j]), cmp.Compare(i, j)) })
-	}
+	rows := lo.RangeFrom[int32](0, len(frame))
+	slices.SortFunc(rows, func(i, j int32) int { return cmp.Or(cmp.Compare(frame[i], frame[j]), cmp.Compare(i, j)) })
 	return rows
 }
 
@@ -143,8 +148,8 @@ func (c *Counts) Add(ctx context.Context, d *Detections, truth, found Lineage) e
 	if err := cmp.Or(trueErr, foundErr); err != nil {
 		return err
 	}
-	countCommon(&c.Link, trueLinks, foundLinks)
-	countCommon(&c.Division, divisions(trueLinks), divisions(foundLinks))
+	metrics.Count(&c.Link, trueLinks, foundLinks)
+	metrics.Count(&c.Division, divisions(trueLinks), divisions(foundLinks))
 	return c.addIdentities(ctx, truth.Track, found.Track)
 }
 
@@ -158,37 +163,18 @@ func divisions(links []Link) (all [][3]int32) {
 	return all
 }
 
-func countCommon[T comparable](c *metrics.Counts, truth, found []T) {
-	isTrue := map[T]bool{}
-	for _, x := range truth {
-		isTrue[x] = true
-	}
-	c.True, c.Predicted = c.True+len(truth), c.Predicted+len(found)
-	for _, x := range found {
-		if isTrue[x] {
-			c.Both++
-		}
-	}
-}
-
-// addIdentities matches true tracks, the even nodes, with found ones, so that they share the most detections.
+// addIdentities matches true tracks with found ones, so that they share the most detections.
 func (c *Counts) addIdentities(ctx context.Context, truth, found []int) error {
-	shared := map[[2]int]float64{}
-	for i := range truth {
-		c.Identity.True, c.Identity.Predicted = c.Identity.True+min(max(truth[i], 0), 1), c.Identity.Predicted+min(max(found[i], 0), 1)
-		if truth[i] > 0 && found[i] > 0 {
-			shared[[2]int{2 * truth[i], 2*found[i] + 1}]++
+	isTrack := func(track int) bool { return track > 0 }
+	c.Identity.True += lo.CountBy(truth, isTrack)
+	c.Identity.Predicted += lo.CountBy(found, isTrack)
+	// The true tracks are the nodes up to first, and the found ones follow.
+	first, gain := lo.Max(truth)+1, &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{-1}}
+	p := &mrf.Problem{MaxDegree: []int{1}, Unary: slices.Repeat([][]float64{{0}}, max(first+lo.Max(found)+1, 1))}
+	for two, shared := range lo.CountValues(lo.Zip2(truth, found)) {
+		if isTrack(two.A) && isTrack(two.B) {
+			p.Pairs = append(p.Pairs, mrf.Pair{I: two.A, J: first + two.B, Cost: gain.Times(float64(shared))})
 		}
-	}
-	p, gain := &mrf.Problem{MaxDegree: []int{1}}, &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{-1}}
-	nodes := map[int]int{}
-	for two, count := range shared {
-		for _, track := range two {
-			if _, known := nodes[track]; !known {
-				nodes[track], p.Unary = len(p.Unary), append(p.Unary, []float64{0})
-			}
-		}
-		p.Pairs = append(p.Pairs, mrf.Pair{I: nodes[two[0]], J: nodes[two[1]], Cost: gain.Times(count)})
 	}
 	result, err := infer.Solve(ctx, p, infer.Settings{})
 	c.Identity.Both -= int(result.Energy)
@@ -225,7 +211,7 @@ func (t *Tracks) Unbroken() (l Lineage, text string, err error) {
 
 // WriteMOT writes the tracks of some boxes in the format of MOTChallenge.
 func (l Lineage) WriteMOT(w io.Writer, d *Detections) error {
-	if d.Size == nil {
+	if len(d.Size) == 0 {
 		return errors.New("the format of MOTChallenge needs boxes")
 	}
 	out := bufio.NewWriter(w)

@@ -9,11 +9,10 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/files"
-)
+	"github.com/samber/lo"
 
-// ModelFormat is the format that the file of a Model states. Write gives it modelVersion.
-const ModelFormat, modelVersion = "mrfopt-tracker", 1
+	"mrfopt/internal/modelfile"
+)
 
 // Model is the learned costs of tracking. Its weights multiply terms that are scaled to each video anew, so it serves
 // videos of other sizes and speeds too.
@@ -51,18 +50,37 @@ func orZero(x float64) float64 {
 	return x
 }
 
-// names returns those of the weights of each kind.
-func (m *Model) names() (names [kinds][]string) {
+// names returns those of the weights, kind by kind.
+func (m *Model) names() (names []string) {
 	for kind := range state {
 		for _, term := range slices.Concat(likelihoodTerms[kind], otherTerms[kind]) {
-			names[kind] = append(names[kind], kindNames[kind]+"."+term)
+			names = append(names, kindNames[kind]+"."+term)
 		}
 		for k := range m.Features {
-			names[kind] = append(names[kind], fmt.Sprintf("%s.feature%d", kindNames[kind], k+1))
+			names = append(names, fmt.Sprintf("%s.feature%d", kindNames[kind], k+1))
 		}
 	}
-	names[state] = stateCostNames(m.States)
-	return names
+	return append(names, stateCostNames(m.States)...)
+}
+
+// vector returns the weights in the order of their names.
+func (m *Model) vector() []float64 {
+	return lo.Map(m.names(), func(name string, _ int) float64 { return m.Weights[name] })
+}
+
+func (m *Model) setVector(weights []float64) {
+	m.Weights = lo.SliceToMap(lo.Zip2(m.names(), weights), lo.Tuple2[string, float64].Unpack)
+}
+
+// Validate reports whether a model from a file can be used.
+func (m *Model) Validate() error {
+	if len(m.States) > maxStates {
+		return fmt.Errorf("it has more than %d states", maxStates)
+	}
+	if lacking := lo.Without(m.names(), lo.Keys(m.Weights)...); len(lacking) > 0 {
+		return fmt.Errorf("it lacks the weight %q", lacking[0])
+	}
+	return nil
 }
 
 // adoptModel takes the weights and the options of the model, if there is one.
@@ -73,28 +91,13 @@ func (j *job) adoptModel() error {
 		return nil
 	case m == nil || j.hasOwnCosts():
 		return errors.New("features need a model, and a model cannot price links that have costs")
-	case len(m.Features) != len(j.Features) || len(m.States) > maxStates:
+	case len(m.Features) != len(j.Features):
 		return fmt.Errorf("the model has %d features, and the detections have %d", len(m.Features), len(j.Features))
 	}
-	for kind, names := range m.names() {
-		j.weights[kind] = nil
-		for _, name := range names {
-			weight, known := m.Weights[name]
-			if !known {
-				return fmt.Errorf("the model is damaged: it lacks the weight %q", name)
-			}
-			j.weights[kind] = append(j.weights[kind], weight)
-		}
-	}
+	j.weights = split(m.vector(), len(m.Features))
 	j.Divide, j.Merge, j.MaxGap = j.Divide || m.Divide, j.Merge || m.Merge, cmp.Or(j.MaxGap, m.MaxGap)
 	j.blank.Clutter, j.blank.States = j.blank.Clutter || m.Clutter, m.States
-	return nil
-}
-
-type modelFile struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	*Model
+	return m.Validate()
 }
 
 // Write stores the model as JSON.
@@ -102,24 +105,15 @@ func (m *Model) Write(w io.Writer) error {
 	out := json.NewEncoder(w)
 	out.SetEscapeHTML(false)
 	out.SetIndent("", " ")
-	return out.Encode(modelFile{ModelFormat, modelVersion, m})
+	return out.Encode(struct {
+		modelfile.Header
+		*Model
+	}{modelfile.Tracker, m})
 }
-
-// ErrNoTracker is wrapped by the refusal of a file that is no Model.
-var ErrNoTracker = errors.New("it is not the model of a tracker")
 
 // ReadModel opens a model file, which may be compressed. Errors call it name.
 func ReadModel(r io.Reader, name string) (*Model, error) {
-	const maxBytes = 64 << 20
-	file := modelFile{Model: new(Model)}
-	err := json.NewDecoder(io.LimitReader(files.NewText(r), maxBytes)).Decode(&file)
-	switch {
-	case file.Format != ModelFormat:
-		return nil, fmt.Errorf("%s: %w, or is damaged", name, ErrNoTracker)
-	case file.Version > modelVersion:
-		return nil, fmt.Errorf("%s: the model has version %d, and this release reads up to %d; update mrfopt", name, file.Version, modelVersion)
-	case err != nil:
-		return nil, fmt.Errorf("%s: the model is damaged: %w", name, err)
-	}
-	return file.Model, nil
+	m := new(Model)
+	_, err := modelfile.Tracker.Read(r, name, m)
+	return m, err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -43,11 +44,20 @@ type movie struct {
 	spread *mat.SymDense
 }
 
-func newMovie(d *Detections, workers int) *movie {
-	m := &movie{Detections: d, workers: workers, axes: len(d.Position), spatial: len(d.Position)}
-	if d.Size != nil {
-		m.axes = maxAxes
+// scaled returns the detections in one unit.
+func (d Detections) scaled() *Detections {
+	scale := func(column []float64, a int) []float64 {
+		return floats.ScaleTo(make([]float64, len(column)), d.Scale[a], column)
 	}
+	if len(d.Scale) > 0 {
+		d.Position, d.Size = lo.Map(d.Position, scale), lo.Map(d.Size, scale)
+	}
+	return &d
+}
+
+func newMovie(d *Detections, workers int) *movie {
+	d = d.scaled()
+	m := &movie{Detections: d, workers: workers, axes: len(d.Position) + len(d.Size), spatial: len(d.Position)}
 	m.coordinates = make([]float64, len(d.Frame)*m.axes)
 	for a, column := range d.Position {
 		m.low[a], m.high[a] = slices.Min(column), slices.Max(column)
@@ -74,10 +84,7 @@ func newMovie(d *Detections, workers int) *movie {
 func (m *movie) setClock() (times []float64) {
 	const longest = 1 << 30 // steps between two frames
 	times = slices.Compact(slices.Sorted(slices.Values(slices.Compact(slices.Clone(m.Frame)))))
-	intervals := make([]float64, len(times)-1)
-	for f := range intervals {
-		intervals[f] = times[f+1] - times[f]
-	}
+	intervals := floats.SubTo(make([]float64, len(times)-1), times[1:], times[:len(times)-1])
 	m.step, m.ticks = quantile(slices.Clone(intervals), 0.25), make([]int, len(times))
 	for f, interval := range intervals {
 		m.ticks[f+1] = m.ticks[f] + int(min(max(math.Round(interval/m.step), 1), longest))
@@ -97,20 +104,9 @@ func quantile(values []float64, share float64) float64 {
 func (m *movie) sortFrames() {
 	times := m.setClock()
 	m.frames, m.frameOf = make([]index, len(times)), make([]int32, len(m.Frame))
-	counts, f := make([]int, len(times)), 0
 	for i, time := range m.Frame {
-		if time != times[f] {
-			f, _ = slices.BinarySearch(times, time)
-		}
-		m.frameOf[i] = int32(f)
-		counts[f]++
-	}
-	sites := make(index, len(m.Frame))
-	for f, count := range counts {
-		m.frames[f], sites = sites[:0:count], sites[count:]
-	}
-	for i, f := range m.frameOf {
-		m.frames[f] = append(m.frames[f], site{point: m.place(int32(i)), row: int32(i)})
+		f, _ := slices.BinarySearch(times, time)
+		m.frameOf[i], m.frames[f] = int32(f), append(m.frames[f], site{point: m.place(int32(i)), row: int32(i)})
 	}
 	parallel.For(m.workers, len(m.frames), func(_, f int) { m.frames[f].build() })
 }
@@ -151,16 +147,14 @@ func (m *movie) sample(yield func(int32) bool) {
 func (m *movie) at(i int32) []float64 { return m.coordinates[int(i)*m.axes:][:m.axes] }
 
 func (m *movie) place(i int32) (p point) {
-	for a := range m.spatial {
-		p[a] = m.coordinates[int(i)*m.axes+a]
-	}
+	copy(p[:], m.at(i)[:m.spatial])
 	return p
 }
 
 // unit returns the length in which a detection's moves are measured. For a box that is its height, so that near and far
 // objects move alike.
 func (m *movie) unit(i int32) float64 {
-	if m.Size == nil {
+	if len(m.Size) == 0 {
 		return 1
 	}
 	return m.Size[1][i]

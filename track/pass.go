@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/mat"
 
 	"mrfopt/internal/parallel"
@@ -21,8 +22,8 @@ type pass struct {
 	// ages counts the detections of each one's track up to it, in each direction. A track that was there before the video is old.
 	ages [2][]int32
 	// A track stops in a direction with the chance inside + border × nearness, where nearness is from 0 to 1.
-	nearness                   [2][]float64
-	inside, insideCost, border [2]float64
+	nearness       [2][]float64
+	inside, border [2]float64
 	// missRate is the share of links that span a gap.
 	missRate float64
 	// A fork is a division, or backward a merge. forkCost is that of its rarity, forkScales has the squared scales of its
@@ -145,7 +146,7 @@ func (p *pass) measureStops(direction int) float64 {
 func (p *pass) nearnessOf(direction int, i int32) float64 {
 	const far = 4 // in reaches
 	passed, least, radius := p.passage(1), inf, p.spacing/4
-	if p.Size != nil {
+	if len(p.Size) > 0 {
 		radius = p.Size[0][i] / 2
 	}
 	for a, e := range p.estimate(direction, i)[:p.spatial] {
@@ -163,36 +164,26 @@ func (p *pass) nearnessOf(direction int, i int32) float64 {
 // measureLinks sets the rates of gaps and forks, and the shape of forks.
 func (p *pass) measureLinks(links []Link, mayFork [2]bool) {
 	const madeUp = 5
-	rows, gaps, sisters := float64(len(p.Frame)), 0.0, map[[2]int32]int32{}
-	var shapes [2][2][]float64
-	for _, l := range links {
-		if p.gap(l.From, l.To) > 1 {
-			gaps++
-		}
-		for direction := range shapes {
-			i, j := l.ends(direction)
-			if p.degrees[direction][i] < 2 {
-				continue
-			}
-			if sister, met := sisters[ports(l)[direction]]; met {
-				for k, distance := range p.forkShape(i, [2]int32{sister, j}) {
-					shapes[direction][k] = append(shapes[direction][k], distance/float64(p.spatial))
-				}
-			}
-			sisters[ports(l)[direction]] = j
-		}
-	}
+	rows := float64(len(p.Frame))
+	gaps := float64(lo.CountBy(links, func(l Link) bool { return p.gap(l.From, l.To) > 1 }))
 	// A track that stops inside the field may have been missed, or have forked, so each rate gets a share of those.
 	p.missRate = min(gaps/rows+min(p.inside[forward], p.inside[backward])/2, 0.5)
 	move := p.processes[0].squaredMove(1)
-	for direction, shape := range shapes {
+	for direction := range mayFork {
+		var shape [2][]float64
+		forked := lo.Filter(links, func(l Link, _ int) bool { return p.degrees[direction][l.near(direction)] > 1 })
+		for i, two := range lo.GroupBy(forked, func(l Link) int32 { return l.near(direction) }) {
+			for k, distance := range p.forkShape(i, [2]int32{two[0].near(1 - direction), two[1].near(1 - direction)}) {
+				shape[k] = append(shape[k], distance/float64(p.spatial))
+			}
+		}
 		if mayFork[direction] {
 			p.inside[1-direction] /= 2
 			p.forkCost[direction] = -math.Log(float64(len(shape[0]))/rows + p.inside[1-direction])
 		}
-		p.insideCost[1-direction] = -math.Log(p.inside[1-direction])
 		// Until forks are seen, their middle makes two usual moves, and their ends lie half as far apart as neighbours do.
 		for k, usual := range [2]float64{4 * move, square(p.spacing/2) + 4*move} {
+			slices.Sort(shape[k]) // The order of a map must not reach the rounding.
 			p.forkScales[direction][k] = robustMean(append(shape[k], slices.Repeat([]float64{usual}, madeUp)...))
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/internal/disjoint"
 	"mrfopt/mrf"
@@ -44,11 +46,7 @@ func (t *Tracks) Doubts(ctx context.Context, count int, settings infer.Settings)
 	}
 	slices.SortStableFunc(doubts, func(x, y Doubt) int { return cmp.Compare(x.Margin, y.Margin) })
 	doubts = doubts[:min(max(count, 0), len(doubts))]
-	for _, bound := range bounds {
-		if len(doubts) < count || count > 0 && bound < doubts[count-1].Margin {
-			unsettled++
-		}
-	}
+	unsettled = lo.CountBy(bounds, func(bound float64) bool { return len(doubts) < count || count > 0 && bound < doubts[count-1].Margin })
 	// The best tracks with the rival are those without the link, so the two have one margin.
 	const tie = 1e-11
 	others := map[[2]int32][]int{}
@@ -91,9 +89,8 @@ func (t *Tracks) Correct(ctx context.Context, join, cut []Link, settings infer.S
 			g.Links = slices.Insert(g.Links, e, l)
 		}
 	}
-	fresh := maps.Clone(g.Verdicts)
-	maps.Copy(g.Verdicts, t.graph.Verdicts)
-	maps.Copy(g.Verdicts, fresh)
+	fresh := g.Verdicts
+	g.Verdicts = lo.Assign(t.graph.Verdicts, fresh)
 	if err := g.checkVerdicts(); err != nil {
 		return nil, err
 	}
@@ -136,7 +133,7 @@ func (g *graph) checkVerdicts() error {
 }
 
 // connectedTo returns the rows of the components that hold some links.
-func (g *graph) connectedTo(links map[[2]int32]bool) (rows []int32) {
+func (g *graph) connectedTo(links map[[2]int32]bool) []int32 {
 	count := len(g.Nodes[use])
 	components := disjoint.New(count + 1)
 	for _, l := range g.Links {
@@ -148,12 +145,7 @@ func (g *graph) connectedTo(links map[[2]int32]bool) (rows []int32) {
 	for two := range links {
 		components.Join(int(two[0]), count)
 	}
-	for i := range count {
-		if components.Find(i) == components.Find(count) {
-			rows = append(rows, int32(i))
-		}
-	}
-	return rows
+	return lo.Filter(lo.RangeFrom[int32](0, count), func(i int32, _ int) bool { return components.Find(int(i)) == components.Find(count) })
 }
 
 // solveAgain solves the components that have changed, whose rows are given. The others keep their part of an earlier

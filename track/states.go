@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/learn/data"
@@ -21,14 +22,9 @@ func ScoreStates(seen []string) (states []string, scores [][]float64, err error)
 	if len(states) == 0 || len(states) > maxStates {
 		return nil, nil, fmt.Errorf("the column of states has %d different names; it needs 1 to %d", len(states), maxStates)
 	}
-	counts := make([]float64, len(states))
-	for _, a := range of {
-		if a != none {
-			counts[a]++
-		}
-	}
-	for a, count := range counts {
-		column := slices.Repeat([]float64{guessed * count / floats.Sum(counts)}, len(seen))
+	counts := lo.CountValues(of)
+	for a := range states {
+		column := slices.Repeat([]float64{guessed * float64(counts[a]) / float64(len(of)-counts[none])}, len(seen))
 		for i, own := range of {
 			switch own {
 			case a:
@@ -147,9 +143,6 @@ func (c *stateCounts) costs() []float64 {
 }
 
 // likeliest returns the state of each detection by its own evidence.
-func likeliest(evidence []float64, n int) (states []int) {
-	for row := range slices.Chunk(evidence, n) {
-		states = append(states, floats.MinIdx(row))
-	}
-	return states
+func likeliest(evidence []float64, n int) []int {
+	return lo.Times(len(evidence)/n, func(i int) int { return floats.MinIdx(evidence[i*n:][:n]) })
 }

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/mrf"
 )
@@ -84,18 +86,14 @@ func (t *Tracks) Problem() *mrf.Problem { return t.graph.problem() }
 
 // String counts the tracks, the divisions and the clutter.
 func (t *Tracks) String() string {
-	clutter := len(slices.DeleteFunc(slices.Clone(t.Track), func(track int) bool { return track > 0 }))
-	return fmt.Sprintf("%d tracks, %d divisions, %d detections of clutter", slices.Max(t.Track), len(divisions(t.Links)), clutter)
+	return fmt.Sprintf("%d tracks, %d divisions, %d detections of clutter", slices.Max(t.Track), len(divisions(t.Links)), lo.Count(t.Track, 0))
 }
 
 func newTracks(g *graph, frame []float64, result mrf.Result, estimates Estimates) *Tracks {
 	t := &Tracks{Links: gather(g.Links, result.Chosen), Result: result, Estimates: estimates, graph: g, frame: frame}
 	t.Lineage = lineageOf(frame, t.Links, func(i int32) bool { return result.Labels[i] >= g.firstState() })
 	if len(g.States) > 0 {
-		names := slices.Concat(make([]string, g.firstState()), g.States)
-		for _, label := range result.Labels {
-			t.State = append(t.State, names[label])
-		}
+		t.State = gather(slices.Concat(make([]string, g.firstState()), g.States), result.Labels)
 	}
 	return t
 }
@@ -131,7 +129,7 @@ func newJob(d *Detections, options Options) (*job, error) {
 	if err := cmp.Or(d.check(), options.Solver.Check()); err != nil {
 		return nil, err
 	}
-	j := &job{Options: options, movie: newMovie(d, cmp.Or(options.Solver.Workers, runtime.GOMAXPROCS(0))), weights: usualWeights()}
+	j := &job{Options: options, movie: newMovie(d, cmp.Or(options.Solver.Workers, runtime.GOMAXPROCS(0))), weights: usualWeights(0)}
 	j.blank = graph{Clutter: d.Score != nil || d.Cost != nil || len(j.Rivals) > 0, States: d.States}
 	err := cmp.Or(j.adoptModel(), j.checkRivals(), j.checkLinks())
 	switch {
@@ -258,13 +256,9 @@ func (j *job) dropSettled(ctx context.Context) error {
 	settings := j.Solver
 	settings.EdgeMarginals = true
 	result, err := j.graph.solve(ctx, settings)
-	kept := j.graph.Links[:0]
-	for e := 0; e < len(j.graph.Links) && err == nil; e++ {
-		if result.EdgeMarginals[e].With.Lower <= j.result.Energy+hopeless {
-			kept = append(kept, j.graph.Links[e])
-		}
+	if err == nil {
+		j.graph.Links = lo.Filter(j.graph.Links, func(_ Link, e int) bool { return result.EdgeMarginals[e].With.Lower <= j.result.Energy+hopeless })
 	}
-	j.graph.Links = kept
 	return err
 }
 
@@ -278,24 +272,15 @@ func (j *job) runPasses(ctx context.Context) error {
 		if j.Links == nil {
 			candidates = j.pass.candidates(links)
 		}
-		if j.Model != nil {
-			j.pass.features = j.Model.Features
-		}
+		j.pass.features = lo.FromPtr(j.Model).Features
 		g := j.newGraph(candidates)
 		j.pass.price(g, &j.weights)
 		if err := j.solve(ctx, g); err != nil {
 			return err
 		}
 		links = gather(g.Links, j.result.Chosen)
-		bridges, surprise := 0, 0.0
-		for _, l := range links {
-			if j.gap(l.From, l.To) > gap/gapGrowth {
-				bridges++
-			}
-		}
-		for _, p := range j.pass.processes[:j.spatial] {
-			surprise += math.Log(p.surprise())
-		}
+		bridges := lo.CountBy(links, func(l Link) bool { return j.gap(l.From, l.To) > gap/gapGrowth })
+		surprise := lo.SumBy(j.pass.processes[:j.spatial], func(p process) float64 { return math.Log(p.surprise()) })
 		if gap < longest && (j.passes == 1 || j.MaxGap > 0 || bridges*tracksPerBridge >= j.pass.tracks) {
 			gap = min(gap*gapGrowth, longest)
 		} else if surprise > lastSurprise+math.Log(progress) {
@@ -393,9 +378,7 @@ func (j *job) report(t *Tracks) {
 	e := &t.Estimates
 	if j.pass != nil {
 		e.MaxGap = j.pass.maxGap
-		for _, p := range j.pass.processes[:j.spatial] {
-			e.Move = append(e.Move, math.Sqrt(p.squaredMove(1)))
-		}
+		e.Move = lo.Map(j.pass.processes[:j.spatial], func(p process, _ int) float64 { return math.Sqrt(p.squaredMove(1)) })
 	}
 	rows, links := slices.Collect(j.sample), []float64(nil)
 	for k := 0; k < len(t.Links); k += 1 + len(t.Links)/sampleSize {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -61,12 +62,7 @@ func Train(ctx context.Context, examples []Example, options Options, settings le
 	if err != nil {
 		return nil, err
 	}
-	names := m.names()
-	order := slices.Concat(names[:]...)
-	prior := make([]float64, len(order))
-	for k, name := range order {
-		prior[k] = m.Weights[name]
-	}
+	prior := m.vector()
 	for range rounds {
 		var hinges []learn.Hinge
 		for k, x := range examples {
@@ -83,16 +79,14 @@ func Train(ctx context.Context, examples []Example, options Options, settings le
 		if err != nil {
 			return nil, err
 		}
-		for k, name := range order {
-			m.Weights[name] = learned[k]
-		}
+		m.setVector(learned)
 	}
 	return m, nil
 }
 
 // newModel returns the model before training, and the true links of each example.
 func newModel(examples []Example, options Options) (m *Model, truths [][]Link, err error) {
-	m = &Model{Divide: options.Divide, Merge: options.Merge, MaxGap: options.MaxGap, Weights: map[string]float64{}}
+	m = &Model{Divide: options.Divide, Merge: options.Merge, MaxGap: options.MaxGap}
 	for _, x := range examples {
 		if err := x.check(); err != nil {
 			return nil, nil, err
@@ -116,7 +110,7 @@ func newModel(examples []Example, options Options) (m *Model, truths [][]Link, e
 	for k := range examples[0].Features {
 		m.Features = append(m.Features, measureFeature(examples, truths, k))
 	}
-	w, counts := usualWeights(), stateCounts{}
+	w, counts := usualWeights(len(m.Features)), stateCounts{}
 	for k := 0; k < len(examples) && len(m.States) > 0; k++ {
 		evidence, err := examples[k].evidence(m.States)
 		if err != nil {
@@ -125,11 +119,7 @@ func newModel(examples []Example, options Options) (m *Model, truths [][]Link, e
 		counts.add(newMovie(examples[k].Detections, 1), len(m.States), likeliest(evidence, len(m.States)), truths[k])
 		w[state] = counts.costs()
 	}
-	for kind, names := range m.names() {
-		for k, name := range names {
-			m.Weights[name] = append(w[kind], make([]float64, len(names))...)[k]
-		}
-	}
+	m.setVector(slices.Concat(w[:]...))
 	return m, truths, nil
 }
 
@@ -149,7 +139,8 @@ func measureFeature(examples []Example, truths [][]Link, k int) Feature {
 // clip is some successive frames of a pass, as a sample for training.
 type clip struct {
 	*graph
-	solver infer.Settings
+	solver   infer.Settings
+	features int
 	// terms has those of each detection or link for each kind, and losses the loss for choosing each link or keeping each
 	// detection. A true one has a negative loss, and one whose truth is unknown has none.
 	terms  [state][][]float64
@@ -167,12 +158,12 @@ func (j *job) clips(truth Lineage, trueLinks []Link, loss float64) (hinges []lea
 		}
 	}
 	isLabelled := func(from, to int32) bool { return unknownBefore[from] == unknownBefore[min(int(to), len(j.frames))] }
-	lossIf := func(isTrue bool) float64 { return map[bool]float64{true: -loss, false: loss}[isTrue] }
+	lossIf := func(isTrue bool) float64 { return lo.Ternary(isTrue, -loss, loss) }
 	_, degrees := chainsOf(trueLinks, len(j.Frame))
 	for rows := range slices.Chunk(inTime(j.Frame), size) {
 		slices.Sort(rows)
 		part, edges := j.graph.part(rows)
-		c := &clip{graph: part, solver: j.Solver}
+		c := &clip{graph: part, solver: j.Solver, features: len(j.Features)}
 		c.solver.Workers = 1
 		for _, i := range rows {
 			var losses [link]float64
@@ -204,21 +195,10 @@ func (j *job) clips(truth Lineage, trueLinks []Link, loss float64) (hinges []lea
 	return hinges
 }
 
-// split returns a list of all weights by their kinds, in the same memory.
-func (c *clip) split(all []float64) (w weights) {
-	features := len(c.terms[use][0]) - len(likelihoodTerms[use]) - len(otherTerms[use])
-	for kind := range state {
-		width := len(likelihoodTerms[kind]) + len(otherTerms[kind]) + features
-		w[kind], all = all[:width], all[width:]
-	}
-	w[state] = all
-	return w
-}
-
 // hinge is a learn.Hinge. The truth is taken as the answer of least cost plus loss (the ramp loss of Do et al. 2008).
 // That fills in the states and the rows that are not labelled, and a slip in the labels cannot pull the weights far.
 func (c *clip) hinge(ctx context.Context, all, gradient []float64) (float64, error) {
-	w := c.split(all)
+	w, sums := split(all, c.features), split(gradient, c.features)
 	c.StateCosts = w[state]
 	truth, err := c.best(ctx, &w, 1)
 	if err != nil {
@@ -228,7 +208,7 @@ func (c *clip) hinge(ctx context.Context, all, gradient []float64) (float64, err
 	if err != nil {
 		return 0, err
 	}
-	loss := c.addTerms(c.split(gradient), truth, 1) + c.addTerms(c.split(gradient), violator, -1)
+	loss := c.addTerms(sums, truth, 1) + c.addTerms(sums, violator, -1)
 	return floats.Dot(all, gradient) - loss, nil
 }
 
@@ -303,20 +283,10 @@ func CrossValidate(ctx context.Context, examples []Example, folds int, options O
 	}
 	parts := examples
 	if len(examples) < folds {
-		parts = nil
-		for _, x := range examples {
-			parts = append(parts, x.stretches(folds)...)
-		}
+		parts = lo.FlatMap(examples, func(x Example, _ int) []Example { return x.stretches(folds) })
 	}
 	for fold := range folds {
-		var train, test []Example
-		for k, x := range parts {
-			if k%folds == fold {
-				test = append(test, x)
-			} else {
-				train = append(train, x)
-			}
-		}
+		test, train := lo.FilterReject(parts, func(_ Example, k int) bool { return k%folds == fold })
 		if options.Model, err = Train(ctx, train, options, settings); err == nil {
 			err = Evaluate(ctx, test, options, &counts)
 		}
@@ -338,7 +308,7 @@ func (x Example) stretches(count int) (parts []Example) {
 	for _, rows := range all {
 		parts = append(parts, Example{
 			&Detections{
-				Frame: gather(x.Frame, rows), Position: gatherAll(x.Position, rows), Size: gatherAll(x.Size, rows), Score: gather(x.Score, rows),
+				Frame: gather(x.Frame, rows), Position: gatherAll(x.Position, rows), Size: gatherAll(x.Size, rows), Scale: x.Scale, Score: gather(x.Score, rows),
 				Cost: gather(x.Cost, rows), States: x.States, StateScore: gatherAll(x.StateScore, rows), Features: gatherAll(x.Features, rows),
 				Place: func(k int) string { return x.rowName(int(rows[k])) },
 			},

@@ -56,7 +56,7 @@ func TestTrainingLearnsStatesAndDivisions(t *testing.T) {
 	}
 	for want, damaged := range map[string]string{
 		"update mrfopt":    strings.Replace(text, `"version": 1`, `"version": 9`, 1),
-		"not the model of": text[:len(text)/2],
+		"not a model file": text[:len(text)/2],
 		"lacks the weight": strings.Replace(text, "link.move", "link.mood", 1),
 		"the model knows":  strings.ReplaceAll(text, "ready", "eager"),
 	} {

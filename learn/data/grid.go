@@ -4,8 +4,9 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"mrfopt/internal/files"
 )
@@ -70,28 +71,40 @@ func readColumn[T any](g *Grid, column string, read func(*sheet, int) T) ([]T, e
 
 func (g *Grid) row(k int) []string { return g.cells[k*len(g.sheet.names):][:len(g.sheet.names)] }
 
-// Write writes the table with its own separator and further columns, whose cells for a row are what more appends.
-// A column of its own that has the name of a new one is kept, with "input_" before its name.
-func (g *Grid) Write(w io.Writer, columns []string, more func(cells []string, row int) []string) error {
-	out, cells := csv.NewWriter(w), slices.Clone(g.sheet.spelled)
-	out.Comma = g.sheet.separator
-	for k := range cells {
-		for renamed := false; slices.Contains(columns, columnName(cells[k])) || renamed && g.Has(cells[k]); renamed = true {
-			cells[k] = "input_" + cells[k]
+// Column is a column to be written.
+type Column struct {
+	Name string
+	Cell func(row int) string
+}
+
+// WriteTable writes a header and so many rows. A cell that a spreadsheet would run as a formula stays text.
+func WriteTable(w io.Writer, separator rune, rows int, columns []Column) error {
+	out, cells := csv.NewWriter(w), lo.Map(columns, func(c Column, _ int) string { return files.AsText(c.Name) })
+	out.Comma = separator
+	for row := 0; out.Write(cells) == nil && row < rows; row++ {
+		for k, column := range columns {
+			cells[k] = files.AsText(column.Cell(row))
 		}
-	}
-	write := func() error {
-		for k, cell := range cells {
-			cells[k] = files.AsText(cell)
-		}
-		return out.Write(cells)
-	}
-	cells = append(cells, columns...)
-	err := write()
-	for row := 0; row < len(g.lines) && err == nil; row++ {
-		cells = more(append(cells[:0], g.row(row)...), row)
-		err = write()
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// Write writes the table with more columns. It keeps its separator, unless that does not suit the extension of the file.
+// A column of its own that has the name of a new one is kept, with "input_" before its name.
+func (g *Grid) Write(w io.Writer, ext string, more []Column) error {
+	isNew := among(lo.Map(more, func(c Column, _ int) string { return c.Name }))
+	own := lo.Map(g.sheet.spelled, func(name string, k int) Column {
+		for renamed := false; isNew(name) || renamed && g.Has(name); renamed = true {
+			name = "input_" + name
+		}
+		return Column{name, func(row int) string { return g.row(row)[k] }}
+	})
+	separator := g.sheet.separator
+	if ext == ".tsv" {
+		separator = '\t'
+	} else if ext == ".csv" && separator != ';' {
+		separator = ','
+	}
+	return WriteTable(w, separator, len(g.lines), append(own, more...))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 const (
@@ -40,25 +42,19 @@ func parseHeader(text string, separator rune, line int) *header {
 		r.LazyQuotes = true
 		cells, _ = r.Read() // an empty line has no cells
 	}
-	h := &header{separator: separator, spelled: cells, places: map[string]int{}, line: line, body: text[r.InputOffset():]}
-	for k, cell := range cells {
-		h.names = append(h.names, columnName(cell))
-		h.places[h.names[k]] = k
-	}
+	h := &header{separator: separator, line: line, body: text[r.InputOffset():]}
+	h.setNames(cells)
 	return h
 }
 
+func (h *header) setNames(cells []string) {
+	h.spelled, h.names = cells, lo.Map(cells, func(cell string, _ int) string { return columnName(cell) })
+	h.places = lo.SliceToMapI(h.names, func(name string, k int) (string, int) { return name, k })
+}
+
 // score counts two for each wanted column. A header parted by spaces loses one, since a title may read like it.
-func (h *header) score(wanted []string) (score int) {
-	for _, name := range wanted {
-		if h.has(name) {
-			score += 2
-		}
-	}
-	if h.separator == ' ' {
-		score--
-	}
-	return score
+func (h *header) score(wanted []string) int {
+	return 2*lo.CountBy(wanted, h.has) - lo.Ternary(h.separator == ' ', 1, 0)
 }
 
 // findHeader returns the first record, under any separator, that has the most of the wanted columns. The "#" that

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // records splits the lines of a table into cells.
@@ -94,11 +96,8 @@ func (r *records) readQuoted() ([]string, error) {
 
 // filled returns the number of cells up to the last that is not empty.
 func filled(cells []string) int {
-	count := len(cells)
-	for count > 0 && cells[count-1] == "" {
-		count--
-	}
-	return count
+	_, last, _ := lo.FindLastIndexOf(cells, lo.IsNotEmpty)
+	return last + 1
 }
 
 // hasRowNames reports whether the text is as R writes it: each row starts with a name of its own, for which the header

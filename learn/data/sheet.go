@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // sheet is a CSV or TSV file, read a row at a time.
@@ -14,9 +16,7 @@ type sheet struct {
 	records *records
 	// naming says how the cells that are names compare.
 	naming *Columns
-	// rowNames is 1 if each record starts with a cell that the header lacks, and otherwise 0.
-	rowNames int
-	row      []string
+	row    []string
 	// err is the first fault in the cells that were asked for.
 	err error
 }
@@ -26,13 +26,11 @@ func openSheet(text string, wanted []string, naming *Columns) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{header: h, naming: naming}
 	if hasRowNames(h.body, h.separator, len(h.names)) {
-		s.rowNames = 1
+		h.setNames(slices.Insert(h.spelled, 0, ""))
 	}
 	above := strings.Count(text[:len(text)-len(h.body)], "\n")
-	s.records = newRecords(h.body, h.separator, s.rowNames+len(h.names), above)
-	return s, nil
+	return &sheet{header: h, naming: naming, records: newRecords(h.body, h.separator, len(h.names), above)}, nil
 }
 
 // column returns the place of a column, or −1 if the name is empty.
@@ -59,29 +57,22 @@ func (s *sheet) optional(name string) int {
 }
 
 func (s *sheet) columns(names []string) []int {
-	places := make([]int, len(names))
-	for k, name := range names {
-		places[k] = s.column(name)
-	}
-	return places
+	return lo.Map(names, func(name string, _ int) int { return s.column(name) })
 }
 
 // next moves to the next row that is not empty, a comment or the header again. At the end, or after a fault, it returns
 // false. A line that starts with "# " is a comment only if it does not fit the header, since a value may start so too.
 func (s *sheet) next() bool {
 	for s.err == nil {
-		cells, err := s.records.read()
-		if cells == nil {
-			s.err = err
+		if s.row, s.err = s.records.read(); s.row == nil {
 			return false
 		}
-		s.row = cells[s.rowNames:]
 		fits := filled(s.row) <= len(s.names) && len(s.row) >= filled(s.names)
 		switch {
 		case filled(s.row) == 0 || s.repeatsHeader():
 		case fits:
 			return true
-		case !isComment(cells[0]):
+		case !isComment(s.row[0]):
 			s.fail(-1, fmt.Errorf("it has %d cells, but the header has %d", len(s.row), len(s.names)))
 		}
 	}

@@ -178,7 +178,7 @@ func (t *table) readAngle() (angle float64, known bool) {
 	case t.naming.Degrees:
 		angle *= math.Pi / 180
 	case math.Abs(angle) > 4*math.Pi:
-		t.fail(t.angle, fmt.Errorf("%g is too large for radians; for degrees, add --degrees", angle))
+		t.fail(t.angle, fmt.Errorf("%g is too large for radians; if the angles are in degrees, set the option degrees", angle))
 	}
 	return angle, true
 }

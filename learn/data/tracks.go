@@ -31,7 +31,7 @@ func (c *Columns) checkRepeats(frames []*Frame) error {
 		return nil
 	}
 	return fmt.Errorf("%d of %d rows repeat a track within a frame, such as %s, so %s does not name one frame; "+
-		"give --frame the columns of the sequence and then the time, and mark rows without a track by -1",
+		"name the frame by the columns of the sequence and then the time, and mark rows without a track by -1",
 		repeats, tracked, example, strings.Join(c.frame(), ","))
 }
 

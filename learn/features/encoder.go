@@ -53,7 +53,7 @@ func Fit(set *data.Set, frames []*data.Frame, options Options) (*Encoder, error)
 	e.fitInputs(set, frames)
 	switch {
 	case e.Labels[0] == "" && !observed:
-		return nil, errors.New("there is nothing to learn: no row has a label, and no two share a group; name their column with --label or --group")
+		return nil, errors.New("there is nothing to learn: no row has a label, and no two share a group; name the column of the labels or of the groups")
 	case e.Graph == Observed && !observed:
 		return nil, errors.New("graph observed needs groups or edges, and the data has neither")
 	case len(e.Labels) < 2 && e.Graph != Observed:

@@ -178,7 +178,7 @@ func TestAnglesAgreeWithPoses(t *testing.T) {
 		}
 	}
 	set := &data.Set{Columns: data.Columns{Angle: "degrees"}}
-	if err := set.Read(strings.NewReader(text), "in"); err == nil || !strings.Contains(err.Error(), "--degrees") {
+	if err := set.Read(strings.NewReader(text), "in"); err == nil || !strings.Contains(err.Error(), "option degrees") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,6 +1,10 @@
 package metrics
 
-import "mrfopt/internal/disjoint"
+import (
+	"github.com/samber/lo"
+
+	"mrfopt/internal/disjoint"
+)
 
 // Graphs counts edges and groups over frames. A group is a connected component of two nodes or more.
 type Graphs struct {
@@ -12,33 +16,17 @@ type Graphs struct {
 
 // Add counts the graphs of one frame. The order of an edge's ends does not matter.
 func (g *Graphs) Add(nodes int, truth, predicted [][2]int) {
-	known := make(map[[2]int]bool, len(truth))
-	for _, edge := range truth {
-		known[edge] = true
-	}
-	g.Edges.True += len(truth)
-	g.Edges.Predicted += len(predicted)
-	for _, edge := range predicted {
-		if known[edge] || known[[2]int{edge[1], edge[0]}] {
-			g.Edges.Both++
-		}
-	}
+	lowFirst := func(edge [2]int, _ int) [2]int { return [2]int{min(edge[0], edge[1]), max(edge[0], edge[1])} }
+	Count(&g.Edges, lo.Map(truth, lowFirst), lo.Map(predicted, lowFirst))
 
 	trueGroup, trueSizes := disjoint.Components(nodes, truth)
 	predictedGroup, predictedSizes := disjoint.Components(nodes, predicted)
-	shared := map[[2]int]int{}
-	for i := range nodes {
-		shared[[2]int{trueGroup[i], predictedGroup[i]}]++
-		if trueSizes[i] > 1 {
-			g.Groups.True++
-		}
-		if predictedSizes[i] > 1 {
-			g.Groups.Predicted++
-		}
-	}
+	isGroup := func(size int) bool { return size > 1 }
+	g.Groups.True += lo.CountBy(trueSizes, isGroup)
+	g.Groups.Predicted += lo.CountBy(predictedSizes, isGroup)
 	g.TolerantGroups.True, g.TolerantGroups.Predicted = g.Groups.True, g.Groups.Predicted
-	for groups, common := range shared {
-		larger := max(trueSizes[groups[0]], predictedSizes[groups[1]])
+	for groups, common := range lo.CountValues(lo.Zip2(trueGroup, predictedGroup)) {
+		larger := max(trueSizes[groups.A], predictedSizes[groups.B])
 		if common > 1 && common == larger {
 			g.Groups.Both++
 		}

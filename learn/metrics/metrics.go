@@ -1,7 +1,11 @@
 // Package metrics scores predicted labels and graphs. Every score is a fraction, and is 0 where it is undefined.
 package metrics
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/samber/lo"
+)
 
 // Scores is a precision and a recall, with their harmonic mean.
 type Scores struct {
@@ -23,6 +27,11 @@ func newScores(precision, recall float64) Scores {
 
 // Counts is the numbers of things that were predicted, that are true, and that are both.
 type Counts struct{ Predicted, True, Both int }
+
+// Count adds a list of true things and one of predicted things to c. Neither may have repeats.
+func Count[T comparable](c *Counts, truth, predicted []T) {
+	c.True, c.Predicted, c.Both = c.True+len(truth), c.Predicted+len(predicted), c.Both+len(lo.Intersect(truth, predicted))
+}
 
 // Scores returns the scores of the counts.
 func (c Counts) Scores() Scores {

@@ -21,8 +21,6 @@ type Comparison struct {
 	Recipe      Recipe
 	// Methods are tried on the predictor. If it is nil, all that take an unknown graph are.
 	Methods []infer.Method
-	// Begin, if not nil, is told the name of each row as work on it starts.
-	Begin func(name string)
 }
 
 // Row is one line of a comparison. It has a report, or the reason why not.
@@ -43,9 +41,7 @@ func (c Comparison) Run(ctx context.Context, p *Predictor) ([]Row, error) {
 		if ctx.Err() != nil {
 			return
 		}
-		if c.Begin != nil {
-			c.Begin(name)
-		}
+		c.Recipe.announce("comparing: " + name)
 		report, err := score()
 		switch {
 		case err == nil:

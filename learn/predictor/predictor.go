@@ -34,7 +34,7 @@ type Recipe struct {
 	// ChooseStrength has cross-validation within the training frames choose Settings.Strength, if that is zero. Otherwise
 	// zero stands for learn.DefaultStrength times the mean number of sightings of a track, and thrice that for latent groups.
 	ChooseStrength bool
-	// Begin, if not nil, is told of each training that serves that choice or a Validation.
+	// Begin, if not nil, is told of each training that serves that choice, a Validation or a Comparison.
 	Begin func(work string)
 	// Drive, if not nil, runs the epochs of each training, to show progress or keep checkpoints. A training is final
 	// unless it serves a Validation, a Comparison or the choice of a strength.

@@ -91,7 +91,6 @@ func (v Validation) Run(ctx context.Context) ([]Summary, error) {
 func (v Validation) runFold(ctx context.Context, part fold, name string) ([]Row, error) {
 	c := Comparison{Set: v.Set, Train: part.train, Test: part.test, Recipe: v.Recipe, Methods: v.Methods}
 	c.Recipe.Begin = func(work string) { v.Recipe.announce(name + ", " + work) }
-	c.Begin = c.Recipe.Begin
 	v.Recipe.announce(name)
 	p, err := c.fit(ctx, c.Set, c.Recipe.Options)
 	if err != nil {

@@ -2,7 +2,6 @@ package predictor
 
 import (
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
 	"io"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"strings"
 
 	"mrfopt/internal/disjoint"
-	"mrfopt/internal/files"
+	"mrfopt/learn/data"
 )
 
 // WriteJSON writes a line for each answer.
@@ -47,17 +46,11 @@ func (a *Answer) name(node int) string {
 
 func tableRows(answers []Answer) (all []tableRow) {
 	for k := range answers {
-		a, first, groups := &answers[k], len(all), 0
+		a, first, groups := &answers[k], len(all), map[int]int{}
 		roots, _ := disjoint.Components(len(a.Names), a.Edges)
 		for i, root := range roots {
-			row := tableRow{Answer: a, node: i}
-			if root == i {
-				groups++
-				row.group = groups
-			} else {
-				row.group = all[first+root].group
-			}
-			all = append(all, row)
+			groups[root] = cmp.Or(groups[root], len(groups)+1)
+			all = append(all, tableRow{Answer: a, node: i, group: groups[root]})
 		}
 		for _, edge := range a.Edges {
 			for end, i := range edge {
@@ -71,14 +64,11 @@ func tableRows(answers []Answer) (all []tableRow) {
 
 // WriteTable writes a row for each node, in the order of the input.
 func (p *Predictor) WriteTable(w io.Writer, answers []Answer, separator rune) error {
-	type column struct {
-		name string
-		cell func(tableRow) string
-	}
-	var columns []column
+	var columns []data.Column
+	rows := tableRows(answers)
 	add := func(wanted bool, name string, cell func(tableRow) string) {
 		if wanted {
-			columns = append(columns, column{name, cell})
+			columns = append(columns, data.Column{Name: name, Cell: func(row int) string { return cell(rows[row]) }})
 		}
 	}
 	add(slices.ContainsFunc(answers, func(a Answer) bool { return a.Frame.Split != "" }), "split", func(s tableRow) string { return s.Frame.Split })
@@ -93,19 +83,5 @@ func (p *Predictor) WriteTable(w io.Writer, answers []Answer, separator rune) er
 	add(p.Encoder.Graph.Unknown(), "predicted_group", func(s tableRow) string { return strconv.Itoa(s.group) })
 	add(p.Encoder.Graph.Unknown(), "partners", func(s tableRow) string { return strings.Join(s.partners, " ") })
 	add(len(answers) > 0 && answers[0].Confidences != nil, "confidence", func(s tableRow) string { return strconv.FormatFloat(s.Confidences[s.node], 'f', 4, 64) })
-
-	out, row := csv.NewWriter(w), make([]string, len(columns))
-	out.Comma = separator
-	write := func(cell func(column) string) {
-		for k, c := range columns {
-			row[k] = files.AsText(cell(c))
-		}
-		_ = out.Write(row) // out.Error reports it
-	}
-	write(func(c column) string { return c.name })
-	for _, s := range tableRows(answers) {
-		write(func(c column) string { return c.cell(s) })
-	}
-	out.Flush()
-	return out.Error()
+	return data.WriteTable(w, separator, len(rows), columns)
 }

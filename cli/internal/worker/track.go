@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/internal/arrayform"
 	"mrfopt/internal/ndarray"
@@ -105,10 +107,7 @@ func (c *call) track() error {
 	if rivals := c.Groups["rivals"]; rivals != nil && err == nil {
 		o.Rivals, err = track.ReadRivals(columns(rivals))
 	}
-	o.Costs = map[string]float64{}
-	for _, cost := range c.Groups["costs"] {
-		o.Costs[cost.Name] = cost.At()
-	}
+	o.Costs = lo.SliceToMap(c.Groups["costs"], func(cost ndarray.Array) (string, float64) { return cost.Name, cost.At() })
 	d, tableErr := j.Columns.Read(columns(c.Groups["table"]))
 	if err := cmp.Or(err, tableErr); err != nil {
 		return err
@@ -119,9 +118,6 @@ func (c *call) track() error {
 	}
 	places := []ndarray.Array{ndarray.Of("t", d.Frame, len(d.Frame))}
 	for a, column := range d.Position {
-		for i := 0; i < len(column) && len(j.Columns.Scale) > 0; i++ { // Other programs want the table's own units.
-			column[i] /= j.Columns.Scale[a]
-		}
 		places = append(places, ndarray.Of("xyz"[a:a+1], column, len(column)))
 	}
 	c.reply.Record(nil, places...)
@@ -129,11 +125,9 @@ func (c *call) track() error {
 }
 
 func lineageArrays(l track.Lineage) []ndarray.Array {
-	arrays := []ndarray.Array{ndarray.OfInts("track", l.Track, len(l.Track)), ndarray.OfInts("parent", l.Parent, len(l.Parent))}
-	if l.OtherParent != nil {
-		arrays = append(arrays, ndarray.OfInts("other_parent", l.OtherParent, len(l.OtherParent)))
-	}
-	return arrays
+	return lo.Map(l.Columns(), func(column []int, k int) ndarray.Array {
+		return ndarray.OfInts(track.LineageColumns[k], column, len(column))
+	})
 }
 
 // replyTracks adds three records: the new columns, the result, and the rest. That includes the saved tracks, which the
