@@ -68,6 +68,9 @@ func Decoded(p *mrf.Problem, digest uint64) Item {
 	for _, f := range p.Factors {
 		words += header + len(f.Scope) + len(f.Cost)
 	}
+	for _, c := range p.Constraints {
+		words += 2*header + 3*(len(c.Labels)+len(c.Edges))
+	}
 	return Item{Decode: func() (*mrf.Problem, error) { return p, nil }, Size: 8 * words, Digest: digest}
 }
 

@@ -48,6 +48,9 @@ func describe(r *mrf.Result, labelNames []string) string {
 		how += ", " + strings.ReplaceAll(string(r.Stop), "_", " ")
 	}
 	text += " (" + how + ")"
+	if r.Conflict != nil {
+		text += "\n  " + printable(r.Conflict.Reason)
+	}
 	if r.Status != mrf.Optimal && r.Status != mrf.Feasible {
 		return text
 	}

@@ -34,8 +34,8 @@ func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
 		}
 	}
 	matched := f.matcher.Complete(ctx, own.Labels)
-	// The matching falls short if ctx ends, or if the labels' degree costs are not convex.
-	if (len(f.Program.Integer) > 0 || HasPorts(f.problem)) && f.energy(own) < f.energy(matched) {
+	// The matching falls short if ctx ends, if the labels' degree costs are not convex, or if it breaks a constraint.
+	if (len(f.Program.Integer) > 0 || HasPorts(f.problem) || len(f.problem.Constraints) > 0) && f.energy(own) < f.energy(matched) {
 		return own
 	}
 	return matched

@@ -15,7 +15,7 @@ import (
 
 // estimate returns at least the size of the program, in time linear in the problem.
 func (b builder) estimate(p *mrf.Problem) mrf.Size {
-	size := nodesSize(p)
+	size, constrained := nodesSize(p).Plus(constraintsSize(p)), constrainedPairs(p)
 	for _, term := range factor.Terms(p) {
 		size = size.Plus(term.LinearSize())
 	}
@@ -33,7 +33,7 @@ func (b builder) estimate(p *mrf.Problem) mrf.Size {
 		if pair.Cost.Weight < 0 {
 			shape.negative, shape.positive = shape.positive, shape.negative
 		}
-		shape.anyMayBeNeeded = pair.Required || pair.Ports[0] != mrf.DefaultPort
+		shape.anyMayBeNeeded = pair.Required || pair.Ports[0] != mrf.DefaultPort || constrained[e]
 		size = size.Plus(b.pair(shape))
 	}
 	return size
@@ -124,7 +124,7 @@ const countedColumns = 1 << 20
 // countStars returns the size of Star or MILP, from every stride-th pair. It runs their builder, but keeps only the
 // rows and columns of one node or pair at a time.
 func countStars(p *mrf.Problem, kind Kind, stride int) (size mrf.Size) {
-	ctx, b := context.Background(), &starBuilder{Form: &Form{problem: p}}
+	ctx, b := context.Background(), &starBuilder{Form: &Form{problem: p, constrained: constrainedPairs(p)}}
 	tally := func(times int) {
 		rows, columns := &b.Program.Rows, &b.columns
 		size = size.Plus(mrf.Size{Columns: times * columns.Len(), Rows: times * rows.Len(), Nonzeros: times * (len(rows.Index) + len(columns.Index))})
@@ -136,6 +136,7 @@ func countStars(p *mrf.Problem, kind Kind, stride int) (size mrf.Size) {
 			size = size.Plus(term.LinearSize())
 		}
 	})
+	size = constraintsSize(p).Plus(size)
 	size.Columns += b.common
 	tally(1)
 	b.addPorts(ctx)

@@ -59,6 +59,8 @@ type Form struct {
 	// common is the number of columns of the nodes, the fixed pairs and the factors, which come before all others.
 	common int
 	blocks []pairBlock
+	// constrained marks the pairs that a constraint names.
+	constrained []bool
 	// diagonal is d* of (13), for each column of a QP form.
 	diagonal []float64
 	// matcher finds the best edges for given labels. It is nil until Decode needs it.
@@ -128,6 +130,8 @@ func (k Kind) builder(p *mrf.Problem) (builder, error) {
 		return b, fmt.Errorf("unknown formulation %q; choose one of %v", k, Kinds())
 	case !b.takesPorts && HasPorts(p):
 		return b, fmt.Errorf("%w: %s cannot express ports or required pairs, which %s and %s can", backend.ErrUnsupported, k, MILP, Star)
+	case k == QP && len(p.Constraints) > 0:
+		return b, fmt.Errorf("%w: %s cannot express constraints, which %s and the LPs can", backend.ErrUnsupported, k, MILP)
 	}
 	return b, nil
 }
@@ -141,11 +145,19 @@ func Build(ctx context.Context, p *mrf.Problem, kind Kind) (*Form, error) {
 		return nil, err
 	}
 	f := &Form{problem: p, kind: kind, room: b.estimate(p)}
-	b.build(ctx, f)
+	f.build(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (f *Form) build(ctx context.Context) {
+	f.constrained = constrainedPairs(f.problem)
+	builders[f.kind].build(ctx, f)
+	if ctx.Err() == nil {
+		f.addConstraints()
+	}
 }
 
 // addNodes starts the program with the nodes, whose least costs go into the offset, and calls addTerm for each fixed

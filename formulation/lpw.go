@@ -17,7 +17,7 @@ func buildLPW(ctx context.Context, f *Form) {
 			cost = mrf.Weigh(pair.Cost.Weight, cost)
 			least, most = min(least, cost), max(most, cost)
 		}
-		if least < 0 && most > 0 {
+		if least < 0 && most > 0 || f.constrained[e] {
 			f.addMixedPair(e)
 		} else if least < 0 {
 			f.addRewardingPair(e)
@@ -74,6 +74,7 @@ func (f *Form) addRewardingPair(e int) {
 
 func lpwSize(t tableShape) mrf.Size {
 	switch {
+	case t.anyMayBeNeeded: // Its table may have any signs.
 	case t.negative == 0:
 		return mrf.Size{}
 	case t.positive == 0:

@@ -17,7 +17,7 @@ type Names struct{ Columns, Rows []string }
 // Names returns the names of the form's program. Solving needs none, so they come from a second run of the builder.
 func (f *Form) Names() Names {
 	names := Names{make([]string, 0, len(f.Program.Cost)), make([]string, 0, f.Program.Rows.Len())}
-	builders[f.kind].build(context.Background(), &Form{problem: f.problem, kind: f.kind, room: f.room, names: &names})
+	(&Form{problem: f.problem, kind: f.kind, room: f.room, names: &names}).build(context.Background())
 	return names
 }
 

@@ -290,7 +290,7 @@ func (b *starBuilder) addPair(e int) {
 	for a, from := range b.stars[pair.Ports[0]][first[0]:][:table.Rows] {
 		for c, to := range b.stars[pair.Ports[1]][first[1]:][:table.Cols] {
 			cost := pair.Cost.At(a, c)
-			useful := cost < from.saving+to.saving || pair.Required && !math.IsInf(cost, 1)
+			useful := cost < from.saving+to.saving || (pair.Required || b.constrained[e]) && !math.IsInf(cost, 1)
 			if useful && from.most > 0 && to.most > 0 {
 				b.attach(from, pair, 0, a)
 				b.attach(to, pair, 1, c)

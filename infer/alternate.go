@@ -67,7 +67,7 @@ func (j *job) bestLabels(ctx context.Context, chosen []int) (outcome, error) {
 	}
 	inner := *j
 	inner.problem, inner.Gap, inner.Progress, inner.log = fixed, 0, nil, nil
-	inner.incumbent = incumbent{energy: math.Inf(1)}
+	inner.incumbent, inner.floor = incumbent{energy: math.Inf(1)}, math.Inf(-1)
 	found, err := solveExact(ctx, &inner)
 	j.used = inner.used
 	return found, err

@@ -41,7 +41,8 @@ func refused(t *testing.T, p *mrf.Problem, settings infer.Settings, err error) b
 	if err == nil {
 		return false
 	}
-	if !errors.Is(err, infer.ErrOptionalPairs) && !errors.Is(err, infer.ErrTooLarge) && !errors.Is(err, backend.ErrUnsupported) {
+	if !errors.Is(err, infer.ErrOptionalPairs) && !errors.Is(err, infer.ErrConstraints) &&
+		!errors.Is(err, infer.ErrTooLarge) && !errors.Is(err, backend.ErrUnsupported) {
 		t.Fatalf("%s: %v", p.ID, err)
 	}
 	for _, other := range infer.Methods() {

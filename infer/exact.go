@@ -3,7 +3,6 @@ package infer
 import (
 	"context"
 	"errors"
-	"math"
 	"sync"
 
 	"mrfopt/backend"
@@ -49,26 +48,28 @@ func (j *job) optionalLP() func() backend.Backend {
 }
 
 func (j *job) solveStars(ctx context.Context, options unknown.Options) (outcome, error) {
-	known := math.Inf(-1)
 	if options.Backend != nil && isMostlyFixed(j.problem) {
 		relaxed, done := j.solveWithoutLimits(ctx)
 		if done {
 			return relaxed, nil
 		}
-		known = relaxed.bound
+		j.floor = relaxed.bound
 	}
 	options.Gap, options.Size, options.Start = j.conditioned.Aim(j.Gap), j.conditioned.Size, j.incumbent.start()
 	options.Workers, options.MemoryLimit, options.Log, options.Assigned = j.Workers, j.MemoryLimit, j.log, j.assigned
 	if j.watched() {
-		options.Report = func(energy, bound float64) { j.report(energy, max(bound, known)) }
+		options.Report = j.report
 		options.Watch = func(best func() mrf.Solution) { j.shown = best }
 	}
 	found, err := fromStars(unknown.Solve(ctx, j.problem, options))
-	found.bound = max(found.bound, known)
+	found.bound = max(found.bound, j.floor)
 	return found, err
 }
 
 func solveLPStar(ctx context.Context, j *job) (outcome, error) {
+	if len(j.problem.Constraints) > 0 {
+		return j.solveOnce(ctx, formulation.Star)
+	}
 	lp, err := j.backend(backend.LP)
 	if err != nil {
 		return outcome{}, err

@@ -29,6 +29,8 @@ type job struct {
 	answer mrf.Solution
 	best   incumbent
 	bound  float64
+	// floor is a bound on problem that an earlier stage of the method has proved. Reports do not fall below it.
+	floor float64
 	// shown is nil, or returns the method's best answer to problem so far.
 	shown func() mrf.Solution
 	// work is what the solver for fixed graphs has spent.
@@ -53,6 +55,7 @@ func (j *job) report(energy, bound float64) {
 		return
 	}
 	energy = min(energy, j.incumbent.energy)
+	bound = max(bound, min(j.floor, energy))
 	gap := j.conditioned.Gap(energy, bound)
 	energy, bound = min(j.conditioned.Original(energy), j.initial.energy), j.conditioned.Original(bound)
 	j.log.Progress(energy, bound, gap)

@@ -23,9 +23,9 @@ func (j *job) marginGoal() margin.Goal {
 
 // margins bounds how much each label, and the other decision on each of some pairs, raises the energy of the job's
 // answer, in the terms of the conditioned problem. If ctx ends, it returns the bounds so far. The table is nil if there
-// are none, or if huge costs remain, whose rounding errors the solvers' margins do not allow for.
+// are none, or if there are constraints or huge costs, which the solvers' margins do not allow for.
 func (j *job) margins(ctx context.Context, pairs []int, goal margin.Goal) (*margin.Table, error) {
-	if _, forgiven := j.rounding(); !forgiven {
+	if _, forgiven := j.rounding(); !forgiven || len(j.problem.Constraints) > 0 {
 		return nil, nil
 	}
 	table, err := j.solverMargins(ctx, pairs, goal)

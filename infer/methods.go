@@ -18,23 +18,25 @@ type method struct {
 	// floored says that a run that is cut short reports at least Stakes.Floor. That would misstate a method that gives no
 	// bound, or whose bound is the value of a relaxation that can lie below the floor.
 	floored bool
-	run     func(context.Context, *job) (outcome, error)
+	// constrained says that it honours Problem.Constraints.
+	constrained bool
+	run         func(context.Context, *job) (outcome, error)
 }
 
 var methods = []method{
-	{name: Auto, uses: backend.LP, floored: true, run: solveAuto},
-	{name: Exact, uses: backend.LP, floored: true, run: solveExact},
+	{name: Auto, uses: backend.LP, floored: true, constrained: true, run: solveAuto},
+	{name: Exact, uses: backend.LP, floored: true, constrained: true, run: solveExact},
 	{name: Dual, floored: true, run: solveDual},
-	{name: MILP, needs: backend.MIP, floored: true, run: solveMILP},
-	{name: LPW, needs: backend.LP, run: solveLPW},
-	{name: LPM, needs: backend.LP, floored: true, run: solveLPM},
-	{name: LPStar, needs: backend.LP, floored: true, run: solveLPStar},
+	{name: MILP, needs: backend.MIP, floored: true, constrained: true, run: solveMILP},
+	{name: LPW, needs: backend.LP, constrained: true, run: solveLPW},
+	{name: LPM, needs: backend.LP, floored: true, constrained: true, run: solveLPM},
+	{name: LPStar, needs: backend.LP, floored: true, constrained: true, run: solveLPStar},
 	{name: BP, run: onFixedGraph(Auto, solveBP)},
 	{name: TRWS, floored: true, run: onFixedGraph(Dual, solveTRWS)},
 	{name: Expansion, run: onFixedGraph(Dual, solveExpansion)},
 	{name: DD, floored: true, run: onFixedGraph(Dual, solveDD)},
-	{name: LPLocal, needs: backend.LP, floored: true, run: onFixedGraph(LPStar, solveLPLocal)},
-	{name: LPWBranch, needs: backend.LP, run: solveLPWBranch},
+	{name: LPLocal, needs: backend.LP, floored: true, constrained: true, run: onFixedGraph(LPStar, solveLPLocal)},
+	{name: LPWBranch, needs: backend.LP, constrained: true, run: solveLPWBranch},
 	{name: QP, needs: backend.QP, run: solveQP},
 	{name: CCCP, needs: backend.QP, run: solveCCCP},
 	{name: Alternate, uses: backend.LP, run: solveAlternate},

@@ -46,7 +46,9 @@ func solveMILP(ctx context.Context, j *job) (outcome, error) {
 		return outcome{}, err
 	}
 	check := j.quickSearch(ctx, len(form.Program.Rows.Index))
-	j.show(check.solution)
+	if j.shown == nil {
+		j.show(check.solution)
+	}
 	found := outcome{bound: math.Inf(-1), program: sizeOf(form.Program)}
 	answer := incumbent{energy: math.Inf(1)}
 	for _, gap := range [...]float64{max(j.Gap-mrf.Tolerance, 0), 0, 0} { // The rest of the gap covers the backend's tolerances.
@@ -93,11 +95,14 @@ func (j *job) solveMIP(ctx context.Context, p *backend.Program, gap, known float
 
 // quickSearch returns the best answer that the default method finds in a short time, with no backend.
 func (j *job) quickSearch(ctx context.Context, nonzeros int) incumbent {
+	if len(j.problem.Constraints) > 0 { // They would need a backend.
+		return j.incumbent
+	}
 	budget := checkTime + time.Duration(nonzeros)*checkTimePerNonzero
 	ctx, cancel := context.WithTimeout(ctx, min(budget, j.sideTime()))
 	defer cancel()
 	settings := Settings{Candidates: []backend.Backend{}, Workers: j.Workers, MemoryLimit: j.MemoryLimit}
-	inner := &job{Settings: settings.withDefaults(), problem: j.problem, conditioned: j.conditioned, incumbent: j.incumbent, began: j.began}
+	inner := &job{Settings: settings.withDefaults(), problem: j.problem, conditioned: j.conditioned, incumbent: j.incumbent, floor: j.floor, began: j.began}
 	found, _ := solveAuto(ctx, inner)
 	return j.score(found.solution) // A search that failed has no solution, and refutes nothing.
 }

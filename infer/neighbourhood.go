@@ -80,11 +80,39 @@ func newNeighbourhood(p *mrf.Problem, s mrf.Solution, loose, near []bool) *neigh
 			x.kept.Pairs = append(x.kept.Pairs, e)
 		}
 	}
+	x.addConstraints(p, near, place)
 	x.MaxDegree = x.remainder(p.Port(mrf.DefaultPort), uses[mrf.DefaultPort]).MaxDegree
 	for k, port := range p.Ports {
 		x.AddPort(x.remainder(port, uses[k+1]))
 	}
 	return x
+}
+
+// addConstraints adds the rows that have a term inside, with what the kept labels and pairs leave of their ranges.
+func (x *neighbourhood) addConstraints(p *mrf.Problem, near []bool, place []int) {
+	for _, c := range p.Constraints {
+		var inside mrf.Constraint
+		kept := 0.0
+		for _, term := range c.Labels {
+			if near[term.Node] {
+				term.Node = place[term.Node]
+				inside.Labels = append(inside.Labels, term)
+			} else if x.kept.Labels[term.Node] == term.Label {
+				kept += term.Coefficient
+			}
+		}
+		for _, term := range c.Edges {
+			if e, isInside := slices.BinarySearch(x.pairs, term.Pair); isInside {
+				inside.Edges = append(inside.Edges, mrf.EdgeTerm{Pair: e, Coefficient: term.Coefficient})
+			} else if _, chosen := slices.BinarySearch(x.kept.Pairs, term.Pair); chosen {
+				kept += term.Coefficient
+			}
+		}
+		if low, high := c.Range(); len(inside.Labels)+len(inside.Edges) > 0 {
+			inside.Min, inside.Max = new(low-kept), new(high-kept)
+			x.Constraints = append(x.Constraints, inside)
+		}
+	}
 }
 
 // portUse counts a node's optional pairs at a port: the chosen ones outside the neighbourhood, and all inside it.
@@ -102,6 +130,19 @@ func (x *neighbourhood) remainder(port mrf.Port, uses []portUse) mrf.Port {
 		}
 	}
 	return left
+}
+
+// restrict returns the part of an answer to the whole that lies in the neighbourhood.
+func (x *neighbourhood) restrict(s mrf.Solution) (own mrf.Solution) {
+	for _, i := range x.nodes {
+		own.Labels = append(own.Labels, s.Labels[i])
+	}
+	for _, e := range s.Pairs {
+		if k, inside := slices.BinarySearch(x.pairs, e); inside {
+			own.Pairs = append(own.Pairs, k)
+		}
+	}
+	return own
 }
 
 // splice returns the answer to the whole that an answer to the neighbourhood gives.

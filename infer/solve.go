@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"mrfopt/internal/condition"
 	"mrfopt/internal/engine"
 	"mrfopt/internal/memory"
+	"mrfopt/internal/pricing"
 	"mrfopt/internal/unknown"
 	"mrfopt/mrf"
 )
@@ -23,6 +25,9 @@ func Solve(ctx context.Context, p *mrf.Problem, settings Settings) (mrf.Result, 
 	j.prove = j.Method == Exact
 	limit := j.MemoryLimit
 	result, err := j.solve(ctx)
+	if result.Status == mrf.Infeasible {
+		result.Conflict = j.findConflict(ctx, p)
+	}
 	err = j.wholeShortage(err, limit)
 	if err != nil {
 		result.Status, result.Stop, result.Error = mrf.Failed, mrf.Errored, err.Error()
@@ -65,6 +70,14 @@ func (j *job) solve(ctx context.Context) (mrf.Result, error) {
 		}
 	}
 	j.original = condition.PlainDegrees(j.original)
+	if len(j.original.Constraints) > 0 {
+		if method, _ := find(j.Method); !method.constrained {
+			return j.blank(), fmt.Errorf("method %s %w; use method %s", j.Method, ErrConstraints, Auto)
+		}
+		if j.Method == Auto || j.Method == Exact {
+			j.original = pricing.WithRivalFactors(j.original)
+		}
+	}
 	j.MemoryLimit -= memory.OfProblem(j.original) // If nothing is left, the method refuses, and adds what it needs.
 	if j.Marginals || j.EdgeMarginals || j.Best > 0 {
 		return j.optimumAndMore(ctx)
@@ -153,13 +166,16 @@ func (j *job) runMethod(ctx context.Context) (mrf.Result, error) {
 	if j.conditioned.HasHugeCosts() && !j.avoidsHugeCosts(ctx) {
 		j.conditioned.Rewrite(ctx, j.anyAnswer)
 	}
-	j.problem = j.conditioned.Problem
+	j.problem, j.floor = j.conditioned.Problem, math.Inf(-1)
 	j.chooseIncumbent()
 	if requiresTooMany(j.original) {
 		err := j.conclude(ctx, outcome{bound: math.Inf(1)}, &result)
 		return result, err
 	}
 	method, _ := find(j.Method)
+	if len(j.problem.Constraints) > 0 && (j.Method == Auto || j.Method == Exact) {
+		method.run = solveConstrained
+	}
 	found, err := method.run(ctx, j)
 	if err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		found, err = outcome{solution: unknown.Guess(j.problem), bound: math.Inf(-1)}, nil

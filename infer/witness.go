@@ -13,7 +13,7 @@ import (
 // avoidsHugeCosts reports whether the method will prove the problem as an assignment, by sums that hold no huge cost.
 // Rewriting them would take far longer than that proof. It then lowers the magnitude that scales the rounding error.
 func (j *job) avoidsHugeCosts(ctx context.Context) bool {
-	if j.Method != Auto && j.Method != Exact && j.Method != Dual || j.fits(assignment.Bytes(j.original)) != nil {
+	if j.Method != Auto && j.Method != Exact && j.Method != Dual || len(j.original.Constraints) > 0 || j.fits(assignment.Bytes(j.original)) != nil {
 		return false
 	}
 	assigned := assignment.Solve(ctx, j.original, assignment.Thorough)

@@ -18,29 +18,36 @@ type Solution struct {
 // SolutionOf returns the answer in a result as a Solution, which Energy scores. The edges may stand in any order,
 // with their ends either way round. It is an error for an edge to be repeated, or to be no optional pair of p.
 func (p *Problem) SolutionOf(result Result) (Solution, error) {
-	ordered := func(i, j int) [2]int { return [2]int{min(i, j), max(i, j)} }
-	wanted := make(map[[2]int]bool, len(result.Edges))
-	for _, edge := range result.Edges {
-		key := ordered(edge[0], edge[1])
-		if wanted[key] {
-			return Solution{}, fmt.Errorf("the edge %v is listed twice", edge)
-		}
-		wanted[key] = true
-	}
-	solution := Solution{Labels: result.Labels}
-	for e := 0; e < len(p.Pairs) && len(wanted) > 0; e++ {
-		pair := &p.Pairs[e]
-		key := ordered(pair.I, pair.J)
-		if wanted[key] && !pair.Fixed {
-			delete(wanted, key)
-			solution.Pairs = append(solution.Pairs, e)
-		}
-	}
-	k := slices.IndexFunc(result.Edges, func(edge [2]int) bool { return wanted[ordered(edge[0], edge[1])] })
-	if k >= 0 {
+	pairs := p.OptionalPairs(result.Edges)
+	if k := slices.Index(pairs, -1); k >= 0 {
 		return Solution{}, fmt.Errorf("the edge %v is not an optional pair of the problem", result.Edges[k])
 	}
-	return solution, nil
+	sorted := slices.Sorted(slices.Values(pairs))
+	for k := 1; k < len(sorted); k++ {
+		if sorted[k] == sorted[k-1] {
+			return Solution{}, fmt.Errorf("the edge %v is listed twice", result.Edges[slices.Index(pairs, sorted[k])])
+		}
+	}
+	return Solution{Labels: result.Labels, Pairs: sorted}, nil
+}
+
+// OptionalPairs returns for each two nodes, either way round, the place in Pairs of their optional or required pair, or −1.
+func (p *Problem) OptionalPairs(edges [][2]int) []int {
+	ordered := func(i, j int) [2]int { return [2]int{min(i, j), max(i, j)} }
+	found, places := make(map[[2]int]int, len(edges)), make([]int, len(edges))
+	for _, edge := range edges {
+		found[ordered(edge[0], edge[1])] = -1
+	}
+	for e := 0; e < len(p.Pairs) && len(edges) > 0; e++ {
+		key := ordered(p.Pairs[e].I, p.Pairs[e].J)
+		if found[key] < 0 && !p.Pairs[e].Fixed {
+			found[key] = e
+		}
+	}
+	for k, edge := range edges {
+		places[k] = found[ordered(edge[0], edge[1])]
+	}
+	return places
 }
 
 // SetAnswer is the reverse of SolutionOf: it sets the labels, the edges and the chosen pairs of a result to those of s.
@@ -55,9 +62,9 @@ func (p *Problem) SetAnswer(result *Result, s Solution) {
 	}
 }
 
-// Energy returns the total cost of s, which is +Inf if s uses anything forbidden. The sum is exact until it is
-// rounded at the end. It is an error for s to pass a MaxDegree, to leave out a required pair, or to name a label or an
-// optional pair that p lacks. The problem must be valid.
+// Energy returns the total cost of s, which is +Inf if s uses anything forbidden or breaks a constraint. The sum is exact
+// until it is rounded at the end. It is an error for s to pass a MaxDegree, to leave out a required pair, or to name a label
+// or an optional pair that p lacks. The problem must be valid.
 func (p *Problem) Energy(s Solution) (float64, error) {
 	var energy exactsum.Sum
 	if err := p.addEnergy(&energy, s); err != nil {
@@ -95,6 +102,9 @@ func (p *Problem) addEnergy(energy *exactsum.Sum, s Solution) error {
 	}
 	for f := range p.Factors {
 		energy.Add(p.FactorCost(&p.Factors[f], s.Labels))
+	}
+	for range p.Broken(s) {
+		energy.Add(math.Inf(1))
 	}
 	return nil
 }

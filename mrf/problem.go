@@ -6,6 +6,7 @@
 //	Σ_i θ_i(y_i) + Σ_{(i,j) ∈ E} θ_ij(y_i, y_j) + Σ_{fixed pairs and factors f} θ_f(y_f).
 //
 // With ports, a node has several degrees, each with its own limit and with a cost that may depend on the label.
+// Linear constraints may rule out further answers.
 //
 // Every number is a cost, never a probability. A cost of +Inf forbids a label, an edge under those labels, or, in a
 // fixed pair or factor, the labels together.
@@ -39,6 +40,8 @@ type Problem struct {
 	PairRows []int
 	// Factors are fixed terms over any number of nodes.
 	Factors []Factor
+	// Constraints are linear rows that every answer must meet.
+	Constraints []Constraint
 	// Positions (x, y), their Depths (z) and Boxes (left, top, width, height) are empty or have an entry for each node.
 	// Solving ignores them.
 	Positions [][2]float64

@@ -60,6 +60,8 @@ type Result struct {
 	// AlternativesExact says that no labelling that is left out is better than one of them, to within Tolerance.
 	Alternatives      []Alternative
 	AlternativesExact bool
+	// Conflict is nil unless the status is Infeasible.
+	Conflict *Conflict
 	// Method is the method that ran, and Backend the backend it used, or "none".
 	Method, Backend string
 	Elapsed         time.Duration
@@ -67,6 +69,14 @@ type Result struct {
 	Program Size
 	// Error is the cause when the status is Failed.
 	Error string
+}
+
+// Conflict is a part of a problem that has no answer by itself, even if all other nodes may take any labels and degrees.
+type Conflict struct {
+	// Nodes and Constraints hold places in the problem, in rising order.
+	Nodes, Constraints []int
+	// Reason is a sentence for people.
+	Reason string
 }
 
 // Size is the size of a mathematical program.

@@ -137,9 +137,9 @@ func (s *survey) addPairs(p *Problem, shares []float64) (edges []edgeStakes) {
 			shares[pair.J] += half
 			continue
 		}
-		// An optional pair may cost 0, and with no ports it never costs more.
+		// An optional pair may cost 0, and with no ports or constraints it never costs more.
 		e.low = min(e.low, 0)
-		if e.high < 0 || pair.Ports[0] == DefaultPort {
+		if e.high < 0 || pair.Ports[0] == DefaultPort && len(p.Constraints) == 0 {
 			e.high = 0
 		}
 		if edges == nil {

@@ -32,7 +32,7 @@ func at(list string, index int, rest string) string {
 // Validate returns a *FieldError for the first fault in p, or nil. It takes time linear in the size of p.
 func (p *Problem) Validate() error {
 	for _, check := range []func(*Problem) *FieldError{
-		checkNodes, checkPorts, checkPairs, checkDegrees, checkRepeats, checkFactors, checkPlaces, checkShape,
+		checkNodes, checkPorts, checkPairs, checkDegrees, checkRepeats, checkFactors, checkConstraints, checkPlaces, checkShape,
 	} {
 		if err := check(p); err != nil {
 			return err

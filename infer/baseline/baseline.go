@@ -1,5 +1,5 @@
 // Package baseline turns a problem with an unknown graph into the fixed-graph problems that it is compared with.
-// The results share the original's costs. Its fixed pairs and factors stay, and degree limits and ports no longer apply.
+// The results share the original's costs. Its fixed pairs and factors stay, and degree limits, ports and constraints no longer apply.
 package baseline
 
 import (
@@ -13,7 +13,7 @@ import (
 // FullGraph returns p with every optional pair fixed, except those that an infinite weight forbids.
 func FullGraph(p *mrf.Problem) *mrf.Problem {
 	full := *p
-	full.MaxDegree, full.Ports, full.Pairs = nil, nil, make([]mrf.Pair, 0, len(p.Pairs))
+	full.MaxDegree, full.Ports, full.Constraints, full.Pairs = nil, nil, nil, make([]mrf.Pair, 0, len(p.Pairs))
 	for _, pair := range p.Pairs {
 		if !pair.Cost.Forbidden() {
 			full.Pairs = append(full.Pairs, asFixed(pair))
@@ -43,7 +43,7 @@ func SpanningTree(p *mrf.Problem, distance func(i, j int) float64) (*mrf.Problem
 		}
 	}
 	tree := *p
-	tree.MaxDegree, tree.Ports, tree.Pairs = nil, nil, nil
+	tree.MaxDegree, tree.Ports, tree.Constraints, tree.Pairs = nil, nil, nil, nil
 	for e, chosen := range spanning.Forest(len(p.Unary), edges) {
 		pair := p.Pairs[e]
 		if chosen || pair.Fixed {

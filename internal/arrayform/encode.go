@@ -1,7 +1,7 @@
 package arrayform
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,17 +20,14 @@ func CheckPadding(total, used int) error {
 }
 
 // Encode returns arrays in which every answer to p has the same energy. A node with fewer labels than the others gets
-// forbidden ones. It refuses an invalid problem, and one with factors.
+// forbidden ones. It refuses an invalid problem.
 func Encode(p *mrf.Problem) ([]ndarray.Array, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
-	if len(p.Factors) > 0 {
-		return nil, errors.New("the problem has factors, and arrays hold only nodes and pairs")
-	}
 	e := encoder{p: p, labels: max(1, longest(p.Unary))}
 	e.findTables()
-	if err := e.checkPadding(); err != nil {
+	if err := cmp.Or(e.checkPadding(), e.addLists()); err != nil {
 		return nil, fmt.Errorf("the nodes differ so much in their labels or degrees that %w", err)
 	}
 	e.addNodes()

@@ -20,7 +20,8 @@ func (s *Set) Problem(k int, id string) (*mrf.Problem, error) {
 	d.describe()
 	d.p.Unary = d.rows("unary")
 	for _, step := range [...]func(*decoder) error{
-		(*decoder).addShape, (*decoder).addLimits, (*decoder).addPorts, (*decoder).addPairs, (*decoder).validate,
+		(*decoder).addShape, (*decoder).addLimits, (*decoder).addPorts, (*decoder).addPairs, (*decoder).addLists, (*decoder).addMatrix,
+		(*decoder).validate,
 	} {
 		err := step(&d)
 		if err == nil {

@@ -26,7 +26,7 @@ var Fields = append([]Field{
 	{Name: "stop", Text: func(r *mrf.Result) string { return string(r.Stop) }},
 	{Name: "labels", Array: labelsOf},
 	{Name: "edges", Array: edgesOf},
-	{Name: "chosen", Array: func(r *mrf.Result) ndarray.Array { return ndarray.OfInts("chosen", r.Chosen, len(r.Chosen)) }},
+	{Name: "chosen", Array: func(r *mrf.Result) ndarray.Array { return list("chosen", r.Chosen) }},
 	{Name: "energy", Number: func(r *mrf.Result) float64 { return r.Energy }},
 	{Name: "lower_bound", Number: func(r *mrf.Result) float64 { return r.LowerBound }},
 	{Name: "gap", Number: func(r *mrf.Result) float64 { return r.Gap }},

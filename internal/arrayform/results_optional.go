@@ -1,6 +1,7 @@
 package arrayform
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	"mrfopt/mrf"
 )
 
-// optionalFields are those that a result has only on request.
+// optionalFields are those that a result has only on request, or if it is infeasible.
 var optionalFields = []Field{
 	{Name: "marginals_exact", Has: hasMarginals, Flag: func(r *mrf.Result) bool { return hasMarginals(r) && r.MarginalsExact() }},
 	{Name: "min_marginals", Has: hasLabelMarginals, Array: labelMarginals("min_marginals", lower)},
@@ -20,11 +21,19 @@ var optionalFields = []Field{
 	{Name: "alternative_labels", Has: hasAlternatives, Array: alternativeLabels},
 	{Name: "alternative_edges", Has: hasAlternatives, Array: alternativeEdges},
 	{Name: "alternative_energies", Has: hasAlternatives, Array: alternativeEnergies},
+	{Name: "conflict_nodes", Has: hasConflict, Array: func(r *mrf.Result) ndarray.Array { return list("conflict_nodes", conflictOf(r).Nodes) }},
+	{Name: "conflict_constraints", Has: hasConflict, Array: func(r *mrf.Result) ndarray.Array { return list("conflict_constraints", conflictOf(r).Constraints) }},
+	{Name: "conflict_reason", Has: hasConflict, Text: func(r *mrf.Result) string { return conflictOf(r).Reason }},
 }
+
+func list(name string, values []int) ndarray.Array { return ndarray.OfInts(name, values, len(values)) }
+
+func conflictOf(r *mrf.Result) *mrf.Conflict { return cmp.Or(r.Conflict, &mrf.Conflict{}) }
 
 func hasLabelMarginals(r *mrf.Result) bool { return r.MinMarginals != nil }
 func hasEdgeMarginals(r *mrf.Result) bool  { return r.EdgeMarginals != nil }
 func hasMarginals(r *mrf.Result) bool      { return hasLabelMarginals(r) || hasEdgeMarginals(r) }
+func hasConflict(r *mrf.Result) bool       { return r.Conflict != nil }
 func hasAlternatives(r *mrf.Result) bool   { return r.Alternatives != nil }
 
 func lower(v mrf.Interval) float64 { return v.Lower }

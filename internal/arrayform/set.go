@@ -15,7 +15,7 @@ import (
 // plainNames lists the arrays other than those of ports and of a grid's directions.
 var plainNames = []string{
 	"unary", "pairwise", "pairs", "weights", "table", "tables", "table_index", "max_degree", "fixed", "required", "ports", "grid",
-	"id", "labels", "positions", "boxes", "shape",
+	"id", "labels", "positions", "boxes", "shape", "factors", "constraints", matrixName, minName, maxName,
 }
 
 // Set is the arrays of one problem or of a batch, with shapes that fit together. It is safe for concurrent use.
@@ -69,7 +69,11 @@ func (s *Set) add(a ndarray.Array) error {
 	if s.has(name) {
 		return fmt.Errorf("%s: there are two arrays of this name", name)
 	}
-	if a.IsText() && name != "id" && name != "labels" && name != "ports" {
+	isList := slices.Contains(listNames, name)
+	if isList && !a.IsText() {
+		return fmt.Errorf("%s: it must be the text of a JSON list, as json.dumps gives it", name)
+	}
+	if a.IsText() && !isList && name != "id" && name != "labels" && name != "ports" {
 		return fmt.Errorf("%s: it holds strings, not numbers", name)
 	}
 	a.Name = name
@@ -111,7 +115,7 @@ func (s *Set) ProblemBytes() float64 {
 		bytes += float64(s.pairs) * table
 	}
 	for _, a := range s.arrays {
-		if !a.IsSparse() || a.Name != "weights" && a.Name != "fixed" && a.Name != "required" {
+		if !a.IsSparse() || !slices.Contains([]string{"weights", "fixed", "required", matrixName}, a.Name) {
 			bytes += 8 * float64(ndarray.Len(a.Shape[1:]))
 		}
 	}

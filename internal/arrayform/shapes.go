@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"mrfopt/internal/ndarray"
 	"mrfopt/mrf"
@@ -40,8 +41,12 @@ func (s *Set) fitShapes() error {
 	if err != nil {
 		return err
 	}
+	rows, err := s.constraintDemands()
+	if err != nil {
+		return err
+	}
 	n, c := s.nodes, s.labels
-	demands = append(demands,
+	demands = append(append(demands, rows...),
 		demand{name: "unary", shape: slices.Concat(nodeAxes, []int{c})}, demand{name: "table", shape: []int{c, c}},
 		demand{name: "id"}, demand{name: "labels", shape: []int{c}}, demand{name: "shape", shape: []int{s.lastAxis("shape", 1)}},
 		demand{name: "positions", shape: []int{n, min(max(s.lastAxis("positions", 1), 2), 3)}}, demand{name: "boxes", shape: []int{n, 4}})
@@ -90,9 +95,10 @@ func (s *Set) findSizes() (nodeAxes []int, err error) {
 		return nil, fmt.Errorf("unary: %d nodes; the limit is %d", s.nodes, mrf.MaxNodes)
 	}
 	if s.nodes == 0 {
-		// No array of an empty frame has anything to say, whatever shape it was given, unless it lists pairs.
+		// No array of an empty frame has anything to say, whatever shape it was given, unless it lists pairs
+		// or has constraints.
 		maps.DeleteFunc(s.arrays, func(name string, a ndarray.Array) bool {
-			return name != "unary" && name != "id" && (name != "pairs" || ndarray.Len(a.Shape) == 0)
+			return name != "unary" && name != "id" && !strings.HasPrefix(name, "constraint") && (name != "pairs" || ndarray.Len(a.Shape) == 0)
 		})
 		s.ports = nil
 	}

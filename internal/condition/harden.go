@@ -8,11 +8,11 @@ import (
 )
 
 // dropUnpaid forbids the dominating positive costs of optional pairs with no ports. No optimal answer pays one, since
-// leaving the edge out is cheaper.
+// leaving the edge out is cheaper, unless a constraint needs it.
 func (c *Problem) dropUnpaid() {
 	var all tables
 	c.Problem = rewritten(c.Problem, func(t term) term {
-		if t.optional() && t.pair.Ports[0] == mrf.DefaultPort {
+		if t.optional() && t.pair.Ports[0] == mrf.DefaultPort && len(c.Constraints) == 0 {
 			t, _ = all.of(t.costs).forbidAbove(t, 0, c.Stakes.Ceiling)
 		}
 		return t
@@ -104,7 +104,7 @@ func newHardening(p *mrf.Problem, limit float64) *hardening {
 func (h *hardening) fixForced(original *mrf.Problem) {
 	for e := range h.Pairs {
 		pair := &h.Pairs[e]
-		if pair.Required && !original.Pairs[e].Required && pair.Ports[0] == mrf.DefaultPort {
+		if pair.Required && !original.Pairs[e].Required && pair.Ports[0] == mrf.DefaultPort && len(h.Constraints) == 0 {
 			pair.Required, pair.Fixed = false, true
 			h.forced = append(h.forced, e)
 		}

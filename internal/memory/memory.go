@@ -83,5 +83,8 @@ func OfProblem(p *mrf.Problem) int64 {
 		count(f.Cost)
 		bytes += 8 * len(f.Scope)
 	}
+	for _, c := range p.Constraints {
+		bytes += int(unsafe.Sizeof(c)) + 24*len(c.Labels) + 16*len(c.Edges)
+	}
 	return int64(bytes)
 }

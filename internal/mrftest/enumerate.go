@@ -49,7 +49,7 @@ func Optimum(p *mrf.Problem) float64 {
 func BestGraph(p *mrf.Problem, labels []int) (best mrf.Solution, least float64) {
 	search := graphSearch{p: p, labels: labels, least: math.Inf(1)}
 	bare := *p
-	bare.Ports, bare.Pairs = nil, slices.DeleteFunc(slices.Clone(p.Pairs), func(pair mrf.Pair) bool { return !pair.Fixed })
+	bare.Ports, bare.Constraints, bare.Pairs = nil, nil, slices.DeleteFunc(slices.Clone(p.Pairs), func(pair mrf.Pair) bool { return !pair.Fixed })
 	if energy, _ := bare.Energy(mrf.Solution{Labels: labels}); energy < search.least {
 		search.degree = make([]int, (len(p.Ports)+1)*len(labels))
 		search.from(0)
@@ -81,7 +81,7 @@ func (s *graphSearch) from(e int) {
 		s.from(e + 1)
 	}
 	cost := pair.Cost.At(s.labels[pair.I], s.labels[pair.J])
-	needless := cost >= 0 && pair.Ports[0] == mrf.DefaultPort && !pair.Required
+	needless := cost >= 0 && pair.Ports[0] == mrf.DefaultPort && !pair.Required && len(s.p.Constraints) == 0
 	if pair.Fixed || needless || math.IsInf(cost, 1) {
 		return
 	}

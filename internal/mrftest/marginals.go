@@ -51,7 +51,8 @@ func EdgeMarginals(p *mrf.Problem) (least [][2]float64) {
 			continue
 		}
 		without, with := *p, *p
-		without.Pairs, with.Pairs = slices.Delete(slices.Clone(p.Pairs), e, e+1), slices.Clone(p.Pairs)
+		without.Pairs, with.Pairs = slices.Clone(p.Pairs), slices.Clone(p.Pairs)
+		without.Pairs[e].Cost = pair.Cost.Table.Times(math.Inf(1))
 		with.Pairs[e].Required = true
 		both := [2]float64{math.Inf(1), Optimum(&with)}
 		if !pair.Required {

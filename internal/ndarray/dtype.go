@@ -173,6 +173,9 @@ func (a *Array) Raw() (dtype string, data []byte) {
 	case booleans:
 		return "|b1", s.numbers
 	case texts:
+		if !s.wide {
+			return "|S" + strconv.Itoa(s.width), s.data
+		}
 		return nativeOrder + "U" + strconv.Itoa(s.width/4), s.data
 	}
 	return "", nil

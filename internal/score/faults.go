@@ -78,5 +78,11 @@ func forbidden(p *mrf.Problem, s mrf.Solution) iter.Seq2[[]int, string] {
 				return
 			}
 		}
+		for k, sum := range p.Broken(s) {
+			low, high := p.Constraints[k].Range()
+			if !yield(p.NodesOf(&p.Constraints[k]), fmt.Sprintf("the sum %.15g in %s, whose range is %g to %g", sum, p.ConstraintName(k), low, high)) {
+				return
+			}
+		}
 	}
 }

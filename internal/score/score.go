@@ -52,22 +52,13 @@ func solutionOf(p *mrf.Problem, r *mrf.Result) (mrf.Solution, error) {
 
 // Start returns the answer in r as a solution to start from. It leaves out the edges whose pairs are no longer optional.
 func Start(p *mrf.Problem, r mrf.Result) (mrf.Solution, error) {
-	solution, err := solutionOf(p, &r)
-	if err == nil {
-		return solution, nil
-	}
-	optional := make(map[[2]int]bool, len(r.Edges))
-	for _, edge := range r.Edges { // An edge to no node stays, and is refused.
-		optional[edge] = min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(p.Unary)
-	}
-	for _, pair := range p.Pairs {
-		for _, edge := range [2][2]int{{pair.I, pair.J}, {pair.J, pair.I}} {
-			if _, listed := optional[edge]; listed && !pair.Fixed {
-				optional[edge] = true
-			}
+	edges := r.Edges
+	r.Edges = nil
+	for k, e := range p.OptionalPairs(edges) { // An edge to no node stays, and is refused.
+		if e >= 0 || slices.Min(edges[k][:]) < 0 || slices.Max(edges[k][:]) >= len(p.Unary) {
+			r.Edges = append(r.Edges, edges[k])
 		}
 	}
-	r.Edges = slices.DeleteFunc(slices.Clone(r.Edges), func(edge [2]int) bool { return !optional[edge] })
 	return solutionOf(p, &r)
 }
 

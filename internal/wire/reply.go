@@ -114,11 +114,12 @@ func (r *Reply) Result(result *mrf.Result) {
 		r.Raw("id", files.JSONID(result.ID, result.NumericID))
 		for _, field := range arrayform.Fields {
 			switch {
+			case !field.In(result):
 			case field.Text != nil:
 				r.Text(field.Name, field.Text(result))
 			case field.Number != nil:
 				r.Number(field.Name, field.Number(result))
-			case field.Flag != nil && field.In(result):
+			case field.Flag != nil:
 				r.Raw(field.Name, strconv.AppendBool(nil, field.Flag(result)))
 			}
 		}

@@ -1,6 +1,7 @@
 package mrfjson
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	"mrfopt/mrf"
 )
 
-var problemKeys = []string{"id", "labels", "max_degree", "unary", "ports", "tables", "pairs", "factors", "positions", "boxes", "shape"}
+var problemKeys = []string{"id", "labels", "max_degree", "unary", "ports", "tables", "pairs", "factors", "constraints", "positions", "boxes", "shape"}
 
 // decoder builds a problem from the pieces of its text. It keeps its buffers from one problem to the next.
 type decoder struct {
@@ -31,6 +32,7 @@ type decoder struct {
 	named      map[string]int32 // indices into tables
 	lastNamed  int32
 	shapes     map[int][]int // of the factors whose costs are nested lists
+	ends       [][2]int      // of the edges in the constraints
 }
 
 func newDecoder() *decoder {
@@ -40,7 +42,7 @@ func newDecoder() *decoder {
 func (d *decoder) reset() {
 	d.problem, d.seen, d.key, d.stored, d.degreeList = new(mrf.Problem), 0, "", buffer.Arena[float64]{}, false
 	d.labels, d.tables, d.lastNamed = d.labels[:0], d.tables[:0], -1
-	d.ports, d.mentioned = nil, d.mentioned[:0]
+	d.ports, d.mentioned, d.ends = nil, d.mentioned[:0], d.ends[:0]
 	d.unary.reset()
 	d.pairs.reset()
 	clear(d.named)
@@ -98,6 +100,8 @@ func (d *decoder) member() (err error) {
 		return d.list("a list of pairs", &d.index, d.pair)
 	case "factors":
 		return d.list("a list of factors", &d.index, d.factor)
+	case "constraints":
+		return d.list("a list of constraints", &d.index, d.constraint)
 	case "shape":
 		return d.integers("a list with the length of each axis", &d.index, &p.Shape)
 	case "positions":
@@ -192,5 +196,7 @@ func (d *decoder) assemble() error {
 	if err := d.assemblePairs(); err != nil {
 		return err
 	}
-	return d.checkShapes()
+	return d.assembleLists()
 }
+
+func (d *decoder) assembleLists() error { return cmp.Or(d.checkShapes(), d.assembleConstraints()) }

@@ -266,7 +266,7 @@ func generated(tb testing.TB, family generate.Family, nodes int) *mrf.Problem {
 }
 
 func FuzzReader(f *testing.F) {
-	for _, text := range []string{sample, tracking, indented(sample, " "), "[" + sample + "]", zipped(sample), `{"id":7,"unary":[[Infinity]]}`} {
+	for _, text := range []string{sample, tracking, constrained, indented(sample, " "), "[" + sample + "]", zipped(sample), `{"id":7,"unary":[[Infinity]]}`} {
 		f.Add([]byte(text), uint8(20))
 	}
 	for _, unary := range []string{"[,[1]]", "[[1],,[1]]", "[[1], ,[1]]", "[[1],]"} {

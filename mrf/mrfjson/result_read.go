@@ -129,6 +129,9 @@ func (d *resultDecoder) resultMember(key string) (err error) {
 		var seconds float64
 		seconds, err = d.number("a number")
 		r.Elapsed = time.Duration(math.Round(seconds * float64(time.Second)))
+	case "conflict":
+		r.Conflict = new(mrf.Conflict)
+		err = d.givenMembers(d.conflictMember)
 	case "alternatives":
 		r.Alternatives, err = listOf(&d.decoder, "a list of answers", d.alternative)
 	case "alternatives_exact":
@@ -147,6 +150,18 @@ func (d *resultDecoder) resultMember(key string) (err error) {
 		err = d.answerMember(key, &r.Labels, &r.Edges, &r.Energy)
 	}
 	return err
+}
+
+func (d *resultDecoder) conflictMember(key string) error {
+	switch c := d.result.Conflict; key {
+	case "nodes":
+		return d.integers("a list of nodes", new(int), &c.Nodes)
+	case "constraints":
+		return d.integers("a list of constraints' places", new(int), &c.Constraints)
+	case "reason":
+		return d.word(&c.Reason)
+	}
+	return d.json.skip()
 }
 
 // answerMember decodes a member that a result shares with its alternatives, and passes any other.
@@ -170,7 +185,7 @@ func (d *resultDecoder) alternative() (a mrf.Alternative, err error) {
 	return a, err
 }
 
-func (d *resultDecoder) word(to *string) error {
+func (d *decoder) word(to *string) error {
 	text, err := d.name()
 	*to = string(text)
 	return err

@@ -35,6 +35,14 @@ func AppendResult(text []byte, r *mrf.Result) []byte {
 	if r.Error != "" {
 		word("error", r.Error)
 	}
+	if r.Conflict != nil {
+		e.RawStr(`,"conflict":{"nodes":`)
+		e.integers(r.Conflict.Nodes)
+		e.key("constraints")
+		e.integers(r.Conflict.Constraints)
+		word("reason", r.Conflict.Reason)
+		e.ObjEnd()
+	}
 	e.marginals(r)
 	e.alternatives(r)
 	e.RawStr("}\n")

@@ -278,7 +278,8 @@ func (s *splitter) atProblemStart() bool {
 	if k < 0 {
 		return false
 	}
-	value := s.peek(s.pastSpace(s.pastSpace(open+len(problemKeys[k])+2) + 1))
+	valueAt := s.pastSpace(s.pastSpace(open+len(problemKeys[k])+2) + 1)
+	value := s.peek(valueAt)
 	before := bytes.TrimRight(s.buffer[s.start:s.pos], space+":")
 	switch {
 	case bytes.HasSuffix(before, []byte(`"tables"`)): // A table may bear any name,
@@ -287,6 +288,9 @@ func (s *splitter) atProblemStart() bool {
 		return value != '{'
 	case problemKeys[k] == "ports": // A pair has this key too, with a list or null.
 		return value == '{'
+	case problemKeys[k] == "labels" && s.depth == 2: // A constraint has it, with null or a list of lists.
+		first := s.peek(s.pastSpace(valueAt + 1))
+		return value == '[' && first != '[' && first != ']'
 	case problemKeys[k] == "max_degree": // So has a port, which follows its name in an object.
 		return s.depth != 2 || s.container != '{'
 	}

@@ -28,6 +28,7 @@ func Write(w io.Writer, p *mrf.Problem) error {
 	e.key("pairs")
 	e.list(len(p.Pairs), func(k int) { e.pair(&p.Pairs[k], names, p.Ports) })
 	e.optionalList("factors", len(p.Factors), func(f int) { e.factor(&p.Factors[f]) })
+	e.optionalList("constraints", len(p.Constraints), func(k int) { e.constraint(p, &p.Constraints[k]) })
 	e.optionalList("positions", len(p.Positions), func(i int) { e.costs(p.Position(i)) })
 	e.optionalList("boxes", len(p.Boxes), func(i int) { e.costs(p.Boxes[i][:]) })
 	e.RawStr("}\n")

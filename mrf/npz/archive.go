@@ -83,7 +83,7 @@ func (a *Archive) Problem(k int) (*mrf.Problem, error) {
 }
 
 // Write writes p as an archive with listed pairs, in which every answer has the same energy. A node with fewer labels
-// than the others gets forbidden ones. It refuses, before writing anything, a problem that is invalid or has factors.
+// than the others gets forbidden ones. It refuses an invalid problem before writing anything.
 func Write(w io.Writer, p *mrf.Problem) error {
 	arrays, err := arrayform.Encode(p)
 	if err != nil {

@@ -47,9 +47,24 @@ func TestWrittenTablesStayShared(t *testing.T) {
 	if got.Pairs[0].Cost != got.Pairs[2].Cost || !reflect.DeepEqual(spelledOut(got), spelledOut(p)) {
 		t.Errorf("got %+v", got)
 	}
-	p.Factors = []mrf.Factor{{Scope: []int{0}, Cost: []float64{1}}}
-	if err := npz.Write(io.Discard, p); err == nil || !strings.Contains(err.Error(), "factors") {
-		t.Errorf("got %v for a problem with factors", err)
+}
+
+func TestFactorsAndConstraintsKeepEveryEnergy(t *testing.T) {
+	for seed := range uint64(100) {
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 4, Labels: 3, Optional: true, Factors: true})
+		if len(p.Pairs) == 0 {
+			continue
+		}
+		p.Constraints = []mrf.Constraint{{Labels: []mrf.LabelTerm{{Coefficient: 0.5}}, Edges: []mrf.EdgeTerm{{Coefficient: -1}}, Max: new(0.0)}}
+		var file bytes.Buffer
+		must(0, npz.Write(&file, p))
+		got := must(readAll(file.Bytes(), "x.npz"))[0]
+		for labels := range mrftest.Labellings(p) {
+			_, want := mrftest.BestGraph(p, labels)
+			if _, energy := mrftest.BestGraph(got, labels); energy != want {
+				t.Fatalf("%s: the labels %v have the energy %g, not %g", p.ID, labels, energy, want)
+			}
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ const (
 var ErrScale = errors.New("write logarithms instead, to a file named NAME.LG")
 
 // Write writes p as a MARKOV model with the same energy for every labelling. It refuses, before writing anything,
-// a problem with an optional pair, a port, a large Pⁿ Potts clique, or costs that the scale would lose.
+// a problem with an optional pair, a port, a constraint, a large Pⁿ Potts clique, or costs that the scale would lose.
 func Write(w io.Writer, p *mrf.Problem, scale Scale) error {
 	terms, err := allTerms(p)
 	if err == nil && scale == Linear {
@@ -70,6 +70,9 @@ func allTerms(p *mrf.Problem) ([]factor.Term, error) {
 	e := slices.IndexFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed })
 	if e >= 0 {
 		return nil, fmt.Errorf("pairs[%d] is optional or required, and a UAI model has only fixed pairs", e)
+	}
+	if len(p.Constraints) > 0 {
+		return nil, errors.New("the problem has constraints, and a UAI model has none")
 	}
 	if len(p.Ports) > 0 {
 		return nil, fmt.Errorf("the problem has the port %.60q, and a UAI model has no degrees", p.Ports[0].Name)

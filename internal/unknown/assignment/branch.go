@@ -86,13 +86,22 @@ func (b *brancher) visit(since bipartite.Mark, p path) {
 		return
 	}
 	newest := p.suspects[len(p.suspects)-1]
-	for _, half := range b.halves(newest) {
+	var halves [2]domain
+	clash := b.clash(newest)
+	if clash == nil {
+		halves = b.halves(newest)
+	}
+	for k, half := range halves {
 		if bound >= b.best-b.tolerance || b.nodesLeft < 0 || b.meter.Stopped {
 			b.close(p)
 			return
 		}
-		mark := b.graph.Mark()
-		forget := b.restrict(newest, half)
+		mark, forget := b.graph.Mark(), func() {}
+		if clash == nil {
+			forget = b.restrict(newest, half)
+		} else {
+			b.graph.SetCost(clash[k], inf)
+		}
 		b.visit(mark, p)
 		forget()
 		b.graph.Undo(mark)
@@ -114,6 +123,9 @@ func (b *brancher) repair(since bipartite.Mark, p *path) bool {
 			return false
 		}
 		b.graph.Changed(traced, func(v int32) { p.met = b.footprints.add(v, p.met) })
+		if len(b.excluded) > 0 {
+			b.graph.Flipped(traced, func(v int32) { b.claimExcluded(v, p) })
+		}
 		before := p.givenUp
 		for ; p.givenUp < len(p.met); p.givenUp++ {
 			other := &b.trees[p.met[p.givenUp]]
@@ -129,7 +141,11 @@ func (b *brancher) repair(since bipartite.Mark, p *path) bool {
 // violationsAmong returns the suspects that are violations, and the sum of their excess.
 func (b *brancher) violationsAmong(suspects []int32) (violations []int32, excess float64) {
 	for _, i := range suspects {
-		if own := b.stateOf(i).excess; own > b.tolerance && !slices.Contains(violations, i) {
+		own := b.stateOf(i).excess
+		if b.clash(i) != nil {
+			own = inf
+		}
+		if own > b.tolerance && !slices.Contains(violations, i) {
 			violations, excess = append(violations, i), excess+own
 		}
 	}

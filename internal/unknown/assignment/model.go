@@ -23,7 +23,8 @@ type model struct {
 	offset float64
 	// inexact marks the nodes whose links or terms cost more under some labels than the relaxation knows.
 	// It is nil if there are none.
-	inexact []bool
+	inexact  []bool
+	excluded exclusions
 	// restricted has the domains that the search has narrowed.
 	restricted map[int32]domain
 	// The rest is working memory.
@@ -38,6 +39,7 @@ func newModel(p *mrf.Problem, meter *work.Meter) *model {
 	if !m.sides.find(p) {
 		return nil
 	}
+	m.excluded = m.findExclusions()
 	m.sizeGraph()
 	m.addLinks(meter)
 	m.addNodes(meter)

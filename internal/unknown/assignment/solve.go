@@ -106,7 +106,7 @@ func (s *solver) findViolations() (violations []int32) {
 	for i := range int32(len(s.labels)) {
 		own := s.stateOf(i)
 		s.labels[i] = own.label
-		if own.excess > s.tolerance && (s.open == nil || !s.open[i]) {
+		if (own.excess > s.tolerance || s.clash(i) != nil) && (s.open == nil || !s.open[i]) {
 			violations = append(violations, i)
 		}
 	}
