@@ -155,15 +155,12 @@ func (s *Study) seconds(run Run) float64 {
 // ranked returns the study without the solvers whose backend was idle on every problem.
 func (s *Study) ranked() *Study {
 	part := *s
-	part.Solvers, part.Trials = nil, slices.Clone(s.Trials)
-	for t := range part.Trials {
-		part.Trials[t].Runs = nil
-	}
-	for k, solver := range s.Solvers {
-		if s.count(k, func(r Run) bool { return r.Idle }) < len(s.Trials) {
-			part.Solvers = append(part.Solvers, solver)
-			for t, trial := range s.Trials {
-				part.Trials[t].Runs = append(part.Trials[t].Runs, trial.Runs[k])
+	part.Solvers, part.Trials = slices.Clone(s.Solvers), slices.Clone(s.Trials)
+	for k := len(s.Solvers) - 1; k >= 0; k-- {
+		if s.count(k, func(r Run) bool { return r.Idle }) == len(s.Trials) {
+			part.Solvers = slices.Delete(part.Solvers, k, k+1)
+			for t, trial := range part.Trials {
+				part.Trials[t].Runs = slices.Concat(trial.Runs[:k], trial.Runs[k+1:])
 			}
 		}
 	}

@@ -38,10 +38,7 @@ func Failure(cause error) Measurement {
 // repeats. Loading the libraries is not timed. CPU and PeakBytes are the whole process's, so it should do nothing else.
 func Measure(ctx context.Context, p *mrf.Problem, settings infer.Settings, repeats int) Measurement {
 	for _, candidate := range slices.Concat(settings.Candidates, infer.Backends()) {
-		if settings.Backend != nil {
-			break
-		}
-		if _, err := candidate.Load(); err == nil && candidate.Classes().Has(backend.LP) {
+		if _, err := cmp.Or(settings.Backend, candidate).Load(); err == nil && candidate.Classes().Has(backend.LP) {
 			break // The others would only add to the memory.
 		}
 	}

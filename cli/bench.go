@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"mrfopt/bench"
 	"mrfopt/infer"
 	"mrfopt/internal/chart"
+	"mrfopt/internal/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"
 )
@@ -76,17 +78,6 @@ A false proof is flagged as refuted, and a backend that was not needed as idle.
 
 func (f *benchFlags) isPaper() bool { return slices.Contains(f.suites, paperSuite) }
 
-// givenMethods returns those of --method, or the paper's for its suite. It is nil if the problems are to decide.
-func (f *benchFlags) givenMethods(cmd *cobra.Command) ([]infer.Method, error) {
-	switch {
-	case cmd.Flags().Changed("method"):
-		return parseMethods(f.methods)
-	case f.isPaper():
-		return bench.PaperMethods(), nil
-	}
-	return nil, nil
-}
-
 // completeSuite fills in the suite's defaults, and checks it.
 func (f *benchFlags) completeSuite() error {
 	defaults := bench.Suite{Nodes: []int{10, 20}, Count: 5}
@@ -144,7 +135,13 @@ func (f *benchFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.check(cmd, paths); err != nil {
 		return usage(err)
 	}
-	methods, err := f.givenMethods(cmd)
+	var methods []infer.Method // nil if the problems are to decide
+	var err error
+	if cmd.Flags().Changed("method") {
+		methods, err = parseMethods(f.methods)
+	} else if f.isPaper() {
+		methods = bench.PaperMethods()
+	}
 	if err != nil {
 		return usage(err)
 	}
@@ -167,8 +164,9 @@ func (f *benchFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	problems := f.problems(in)
 	if methods == nil {
-		problems, methods = withDefaultMethods(problems)
-		study.Solvers, err = f.solvers(methods)
+		all := slices.Collect(problems)
+		problems = slices.Values(all)
+		study.Solvers, err = f.solvers(defaultMethods(all))
 	}
 	if err != nil {
 		return usage(err)
@@ -178,11 +176,11 @@ func (f *benchFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	report := f.report(study)
-	if f.folder != "" {
-		if err := os.MkdirAll(f.folder, 0o777); err != nil {
-			return err
-		}
-		if err := in.protect(report.paths(f.folder)...); err != nil {
+	if f.folder == "" {
+		report = nil
+	}
+	for name := range report {
+		if err := cmp.Or(os.MkdirAll(f.folder, 0o777), in.protect(filepath.Join(f.folder, name))); err != nil {
 			return err
 		}
 	}
@@ -190,65 +188,53 @@ func (f *benchFlags) run(cmd *cobra.Command, paths []string) error {
 	if len(study.Trials) == 0 {
 		return err
 	}
-	if f.folder != "" {
-		err = cmp.Or(report.save(cmd.Context(), f.folder), err)
+	for name, write := range report {
+		err = cmp.Or(files.Write(cmd.Context(), filepath.Join(f.folder, name), write), err)
 	}
 	return errors.Join(err, f.print(cmd, study))
 }
 
-// benchProblem is a problem, with the family that it was generated from, if any.
+// benchProblem is a problem, with the family that it was generated from, if any. It is of no use if err is set.
 type benchProblem struct {
 	*mrf.Problem
 	family generate.Family
+	err    error
 }
 
 // problems yields the suite's problems, or those of the inputs.
-func (f *benchFlags) problems(in *inputs) iter.Seq2[benchProblem, error] {
-	return func(yield func(benchProblem, error) bool) {
+func (f *benchFlags) problems(in *inputs) iter.Seq[benchProblem] {
+	return func(yield func(benchProblem) bool) {
 		for spec := range f.suite.Specs {
 			p, err := generate.Problem(spec)
-			if !yield(benchProblem{p, spec.Family}, err) {
+			if !yield(benchProblem{p, spec.Family, err}) {
 				return
 			}
 		}
 		for p, err := range in.decoded {
-			if !yield(benchProblem{Problem: p}, err) {
+			if !yield(benchProblem{p, "", err}) {
 				return
 			}
 		}
 	}
 }
 
-// withDefaultMethods reads all the problems to find the methods that suit them, and yields them again.
-func withDefaultMethods(problems iter.Seq2[benchProblem, error]) (iter.Seq2[benchProblem, error], []infer.Method) {
-	var read []benchProblem
-	var plain []*mrf.Problem
-	var unread error
-	for p, err := range problems {
-		unread = cmp.Or(unread, err)
-		if err == nil {
-			read, plain = append(read, p), append(plain, p.Problem)
+func defaultMethods(problems []benchProblem) []infer.Method {
+	var read []*mrf.Problem
+	for _, p := range problems {
+		if p.err == nil {
+			read = append(read, p.Problem)
 		}
 	}
-	return func(yield func(benchProblem, error) bool) {
-		for _, p := range read {
-			if !yield(p, nil) {
-				return
-			}
-		}
-		if unread != nil {
-			yield(benchProblem{}, unread)
-		}
-	}, bench.DefaultMethods(plain)
+	return bench.DefaultMethods(read)
 }
 
 // measure fills the study. It goes on past problems that cannot be read, and returns the first such error.
-func (f *benchFlags) measure(cmd *cobra.Command, study *bench.Study, problems iter.Seq2[benchProblem, error]) (unread error) {
+func (f *benchFlags) measure(cmd *cobra.Command, study *bench.Study, problems iter.Seq[benchProblem]) (unread error) {
 	progress, total := newProgressLine(cmd.ErrOrStderr()), len(f.suite.Families)*len(f.suite.Nodes)*f.suite.Count
 	defer progress.clear()
-	for p, err := range problems {
-		if err != nil {
-			unread = cmp.Or(unread, err)
+	for p := range problems {
+		if p.err != nil {
+			unread = cmp.Or(unread, p.err)
 			continue
 		}
 		position := len(study.Trials) + 1

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,14 +16,11 @@ import (
 
 	"mrfopt/bench"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
 )
 
-// benchReport has what writes each file of a study, by the file's name.
-type benchReport map[string]func(io.Writer) error
-
-func (f *benchFlags) report(study *bench.Study) benchReport {
-	report := benchReport{"report.html": func(w io.Writer) error { return study.WriteHTML(w, f.facts(study)...) }}
+// report returns what writes each file of a study, by the file's name.
+func (f *benchFlags) report(study *bench.Study) map[string]func(io.Writer) error {
+	report := map[string]func(io.Writer) error{"report.html": func(w io.Writer) error { return study.WriteHTML(w, f.facts(study)...) }}
 	table := func(name string, build func() *bench.Table) {
 		report[name+".csv"] = func(w io.Writer) error { return build().WriteCSV(w) }
 	}
@@ -49,20 +45,6 @@ func (f *benchFlags) report(study *bench.Study) benchReport {
 		}
 	}
 	return report
-}
-
-func (r benchReport) paths(folder string) (paths []string) {
-	for name := range r {
-		paths = append(paths, filepath.Join(folder, name))
-	}
-	return paths
-}
-
-func (r benchReport) save(ctx context.Context, folder string) (err error) {
-	for name, write := range r {
-		err = errors.Join(err, files.Write(ctx, filepath.Join(folder, name), write))
-	}
-	return err
 }
 
 func (f *benchFlags) print(cmd *cobra.Command, study *bench.Study) error {

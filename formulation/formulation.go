@@ -90,7 +90,7 @@ var builders = map[Kind]builder{
 	QP:          {buildQP, qpSize, false},
 	LPWLiteral:  {printed(boundedProducts), boundedProductsSize, false},
 	LPW:         {buildLPW, lpwSize, false},
-	LPMLiteral:  {printed(marginalProducts), marginalProductsSize, false},
+	LPMLiteral:  {printed((*Form).sumToEdge), marginalProductsSize, false},
 	MILPLiteral: {buildPrintedMILP, marginalProductsSize, false},
 	LPM:         {buildLPM, starSize, false},
 	Star:        {buildStar, starSize, true},

@@ -94,20 +94,18 @@ func (f *Form) addProduct(block pairBlock, entry int, cost float64) product {
 	return lambda
 }
 
-// underEdge adds λ ≤ z.
-func (f *Form) underEdge(lambda product) {
+// under adds λ ≤ x, where x is the pair's z or the product's μ_ij.
+func (f *Form) under(word string, lambda product, x int32) {
 	f.Program.Rows.Put(lambda.column, 1)
-	f.Program.Rows.Put(lambda.z, -1)
+	f.Program.Rows.Put(x, -1)
 	f.Program.Rows.Add(math.Inf(-1), 0)
-	f.nameRow("under_z", lambda.indices()...)
+	f.nameRow(word, lambda.indices()...)
 }
 
-// underJoint adds λ ≤ μ_ij.
+func (f *Form) underEdge(lambda product) { f.under("under_z", lambda, lambda.z) }
+
 func (f *Form) underJoint(lambda product) {
-	f.Program.Rows.Put(lambda.column, 1)
-	f.Program.Rows.Put(lambda.joint+int32(lambda.entry), -1)
-	f.Program.Rows.Add(math.Inf(-1), 0)
-	f.nameRow("under_joint", lambda.indices()...)
+	f.under("under_joint", lambda, lambda.joint+int32(lambda.entry))
 }
 
 // overProduct adds z + μ_ij − 1 ≤ λ.

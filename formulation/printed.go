@@ -8,8 +8,8 @@ import (
 )
 
 // printed returns the builder of a relaxation over O in which λ_ij(a,b), at lambda + a·Cols + b, stands for the
-// product z_ij μ_ij(a,b) and is at most μ_ij(a,b). link adds the relaxation's other rows.
-func printed(link func(f *Form, block pairBlock, lambda int32)) func(context.Context, *Form) {
+// product z_ij μ_ij(a,b) and is at most μ_ij(a,b). link adds the relaxation's other rows: for LP-M, only Σ λ = z.
+func printed(link func(f *Form, block pairBlock, first, end int32)) func(context.Context, *Form) {
 	return func(ctx context.Context, f *Form) {
 		f.polytope(ctx, func(e int) {
 			p, block := f.problem, f.addPair(e, true)
@@ -20,21 +20,21 @@ func printed(link func(f *Form, block pairBlock, lambda int32)) func(context.Con
 				}
 				f.underJoint(f.addProduct(block, k, mrf.Weigh(block.Cost.Weight, cost)))
 			}
-			link(f, block, lambda)
+			link(f, block, lambda, int32(len(f.Program.Cost)))
 		})
 	}
 }
 
 func buildPrintedMILP(ctx context.Context, f *Form) {
-	printed(marginalProducts)(ctx, f)
+	printed((*Form).sumToEdge)(ctx, f)
 	f.markInteger(0, f.first[len(f.problem.Unary)])
 	f.Program.Integer = append(f.Program.Integer, f.Edges()...)
 }
 
 // boundedProducts adds z + μ_ij − 1 ≤ λ ≤ z, which gives LP-W.
-func boundedProducts(f *Form, block pairBlock, first int32) {
-	for k := range block.Cost.Table.Cost {
-		lambda := product{block, k, first + int32(k)}
+func boundedProducts(f *Form, block pairBlock, first, end int32) {
+	for column := first; column < end; column++ {
+		lambda := product{block, int(column - first), column}
 		f.underEdge(lambda)
 		f.overProduct(lambda)
 	}
@@ -42,11 +42,6 @@ func boundedProducts(f *Form, block pairBlock, first int32) {
 
 func boundedProductsSize(t tableShape) mrf.Size {
 	return polytopeSize(t).Plus(mrf.Size{Columns: t.entries(), Rows: 3 * t.entries(), Nonzeros: 7 * t.entries()})
-}
-
-// marginalProducts adds Σ λ = z, which gives LP-M.
-func marginalProducts(f *Form, block pairBlock, first int32) {
-	f.sumToEdge(block, first, first+int32(len(block.Cost.Table.Cost)))
 }
 
 func marginalProductsSize(t tableShape) mrf.Size {
