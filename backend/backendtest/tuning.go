@@ -28,10 +28,7 @@ func testTuning(t *testing.T, b backend.Backend) {
 	if !ok {
 		return
 	}
-	tuned, err := tunable.Tune(backend.Tuning{Options: map[string]string{"no_such_option": "1"}})
-	if err == nil { // A program refuses it only when it runs.
-		_, err = optimum(t.Context(), tuned, smallProgram(b, 0))
-	}
+	_, err := tunable.Tune(backend.Tuning{Options: map[string]string{"no_such_option": "1"}})
 	if !errors.Is(err, backend.ErrOption) || !strings.Contains(err.Error(), "no_such_option") {
 		t.Errorf("an unknown option gave the error %v", err)
 	}

@@ -38,7 +38,6 @@ type engine struct {
 
 func (e *engine) Solve(ctx context.Context, limits backend.Limits) (solution backend.Solution, err error) {
 	info, _ := e.backend.Load() // The driver has checked it.
-	solution = backend.Solution{Stop: backend.Cancelled, Bound: math.Inf(-1)}
 	folder, err := newScratch()
 	if err != nil {
 		return solution, err
@@ -63,24 +62,23 @@ func (e *engine) Solve(ctx context.Context, limits backend.Limits) (solution bac
 	defer cancel()
 	output, failure := folder.run(killing, info.Path, arguments, seconds(left-0.75*lead), e.backend.log)
 	late := time.Since(began) >= seconds(left-lead)
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled), killing.Err() != nil && left < patience:
-		return solution, nil
-	case killing.Err() != nil:
-		return solution, fmt.Errorf("%w: %s did not end, and was killed", backend.ErrOverrun, info.Path)
-	}
 	solution, err = e.read(answer, strings.ToLower(output), limits.Gap)
-	if late && (err != nil || failure != nil || solution.Stop != backend.Optimal) {
-		if err != nil || failure != nil || solution.Stop != backend.Unproved { // Cbc calls a program infeasible if its presolve is cut short.
-			solution = backend.Solution{Bound: math.Inf(-1)}
-		}
+	err = cmp.Or(failure, err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+	case late && err != nil && left >= patience:
+		return solution, fmt.Errorf("%w: %s had to be stopped (%w)", backend.ErrOverrun, info.Path, err)
+	case late && (err != nil || solution.Stop != backend.Optimal):
 		<-ctx.Done()
-		solution.Stop = backend.Cancelled
+	case err != nil:
+		return solution, fmt.Errorf("%s: %w; its output ends with %q", info.Path, err, strings.TrimSpace(output[max(0, len(output)-200):]))
+	default:
 		return solution, nil
 	}
-	if err = cmp.Or(failure, err); err != nil {
-		return solution, fmt.Errorf("%s: %w; its output ends with %q", info.Path, err, strings.TrimSpace(output[max(0, len(output)-200):]))
+	if err != nil || solution.Stop != backend.Unproved { // Cbc calls a program infeasible if its presolve is cut short.
+		solution = backend.Solution{Bound: math.Inf(-1)}
 	}
+	solution.Stop = backend.Cancelled
 	return solution, nil
 }
 

@@ -69,7 +69,11 @@ func newPreset(p preset) Backend {
 	return Backend{&p, &tuned{words: words, load: sync.OnceValues(p.find)}}
 }
 
-var versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+var (
+	versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+	// cbcRefusal matches what Cbc prints about a bad option, before it goes on without it.
+	cbcRefusal = regexp.MustCompile(`(?im)^.*(match(es)? for|illegal|valid range|possible options).*`)
+)
 
 // find looks for the program, and asks a known one for its version.
 func (p preset) find() (backend.Info, error) {
@@ -79,16 +83,20 @@ func (p preset) find() (backend.Info, error) {
 	}
 	var output string
 	if p.version != "" {
-		folder, err := newScratch()
-		if err != nil {
-			return backend.Info{}, fmt.Errorf("%w: %w", backend.ErrUnavailable, err)
-		}
-		defer folder.remove()
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		output, _ = folder.run(ctx, path, strings.Fields(p.version), time.Second, nil) // The version may stay unknown.
+		output = probe(path, strings.Fields(p.version))
 	}
 	return backend.Info{Version: cmp.Or(versionNumber.FindString(output), "unknown"), Path: path}, nil
+}
+
+// probe returns what a program prints within a second.
+func probe(path string, arguments []string) (output string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if folder, err := newScratch(); err == nil { // A solve meets any error again.
+		defer folder.remove()
+		output, _ = folder.run(ctx, path, arguments, time.Second, nil)
+	}
+	return output
 }
 
 // Name returns that of the preset, or "program".
@@ -124,6 +132,11 @@ func (b Backend) Tune(tuning backend.Tuning) (backend.Backend, error) {
 		for _, name := range names {
 			for _, word := range b.option {
 				options = append(options, strings.NewReplacer("{name}", name, "{value}", tuning.Options[name]).Replace(word))
+			}
+		}
+		if info, err := b.Load(); err == nil && b.preset == Cbc.preset && options != nil {
+			if refusal := cbcRefusal.FindString(probe(info.Path, append(slices.Clip(options), "-quit"))); refusal != "" {
+				return nil, fmt.Errorf("%w: Cbc says %q", backend.ErrOption, refusal)
 			}
 		}
 		place := slices.Index(b.command, "{options}")

@@ -114,7 +114,8 @@ func TestABadSolverGivesAnErrorAndLeavesNothing(t *testing.T) {
 		`echo x0 0.5 >"$2"`:       "breaks a constraint",
 		`printf 'status: optimal\nobjective 256\nx1 1' >"$2"`: "states the objective 256",
 		`printf 'bound: 999\nx1 1' >"$2"`:                     "states the bound 999",
-		"trap '' INT; wait":                                   "did not end, and was killed",
+		"trap '' INT; wait":                                   "had to be stopped (signal: killed)",
+		"exec sleep 100":                                      "had to be stopped (signal: interrupt)",
 	} {
 		pids, scratch := filepath.Join(t.TempDir(), "pids"), t.TempDir()
 		b := command(t, script(t, "solver", "sleep 100 >/dev/null 2>&1 & echo $! >>'"+pids+"'; echo log >log; "+body)+" {model} {solution}")
@@ -164,6 +165,15 @@ func TestAKilledProcessLeavesNothing(t *testing.T) {
 		t.Fatalf("it ended with %v:\n%s", err, output)
 	}
 	checkNothingLeft(t, scratch, pids)
+}
+
+func TestCbcChecksItsOptionsAtOnce(t *testing.T) {
+	backendtest.Tuned(t, Cbc, "cuts=off", "maxNodes=100")
+	for name, value := range map[string]string{"cuts": "maybe", "maxNodes": "-5", "threads": "x"} {
+		if _, err := Cbc.Tune(backend.Tuning{Options: map[string]string{name: value}}); !errors.Is(err, backend.ErrOption) {
+			t.Errorf("%s=%s gave the error %v", name, value, err)
+		}
+	}
 }
 
 func TestBadCommandsAreRefused(t *testing.T) {

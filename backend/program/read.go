@@ -52,8 +52,6 @@ func (e *engine) read(path, output string, gap float64) (backend.Solution, error
 		status = match[1] + match[2]
 	}
 	switch {
-	case e.backend.preset != nil && strings.Contains(output, "no match for"):
-		return solution, fmt.Errorf("%w: %s", backend.ErrOption, regexp.MustCompile(`no match for \S+`).FindString(output))
 	case strings.Contains(status, "unbounded"):
 		return backend.Solution{Stop: backend.Unbounded}, nil
 	case infeasible.MatchString(status):
