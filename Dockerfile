@@ -13,7 +13,6 @@ RUN scripts/install-solvers.sh
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=unknown
 RUN mkdir /opt/mrfopt && tar -xzf "$(scripts/dist.sh)" --strip-components 1 -C /opt/mrfopt
 
 FROM $BASE_IMAGE

@@ -10,6 +10,9 @@ import (
 	"mrfopt/mrf"
 )
 
+// Version is the release. The command and its reports state it, and the Python package has the same.
+const Version = "0.3.0"
+
 // Solve is infer.Solve: it validates p, and returns the best answer and bound that the method reaches.
 func Solve(ctx context.Context, p *mrf.Problem, settings infer.Settings) (mrf.Result, error) {
 	return infer.Solve(ctx, p, settings)

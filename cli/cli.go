@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"mrfopt"
 	"mrfopt/backend"
 	"mrfopt/infer"
 	"mrfopt/internal/files"
@@ -35,9 +35,6 @@ var commands = []func() *cobra.Command{
 	backendsCommand,
 	serveCommand,
 }
-
-// version is set by the linker's -X flag. If it is empty, the module's version is shown.
-var version string
 
 // The exit codes.
 const (
@@ -134,12 +131,9 @@ Exit codes:
 		Example: `  mrfopt solve examples/frames.jsonl
   mrfopt generate potts --nodes 50 | mrfopt solve --json
   mrfopt backends`,
-		Version:       version,
+		Version:       mrfopt.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
-		root.Version = build.Main.Version
 	}
 	for _, command := range commands {
 		root.AddCommand(command())

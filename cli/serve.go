@@ -17,7 +17,7 @@ func serveCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			server := worker.Server{Log: cmd.ErrOrStderr(), Backends: func() any { return backendStates() }}
+			server := worker.Server{Backends: func() any { return backendStates() }}
 			server.Open = func(path, evidence string, memory int64) (batch.Source, error) {
 				in, err := findInputs(cmd, []string{path})
 				if err != nil {

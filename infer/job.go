@@ -68,15 +68,19 @@ func (j *job) report(energy, bound float64) {
 func (j *job) show(s mrf.Solution) { j.shown = func() mrf.Solution { return s } }
 
 // bestSoFar returns Progress.Answer.
-func (j *job) bestSoFar() func() (mrf.Solution, float64) {
+func (j *job) bestSoFar() func() mrf.Result {
 	p, conditioned, initial, start, shown := j.original, j.conditioned, j.initial, j.incumbent.solution, j.shown
-	return func() (mrf.Solution, float64) {
-		best := initial
+	blank := j.blank()
+	return func() mrf.Result {
+		best, result := initial, blank
 		best.offer(p, conditioned.Restore(start))
 		if shown != nil {
 			best.offer(p, conditioned.Restore(shown()))
 		}
-		return best.solution, best.energy
+		if result.Energy = best.energy; best.start() != nil {
+			p.SetAnswer(&result, best.solution)
+		}
+		return result
 	}
 }
 

@@ -26,7 +26,8 @@ func TestEachReportHasItsAnswer(t *testing.T) {
 			settings.TimeLimit = 200 * time.Millisecond
 			settings.Progress = func(now infer.Progress) {
 				readers.Go(func() {
-					answer, energy := now.Answer()
+					result := now.Answer()
+					answer, energy := mrf.Solution{Labels: result.Labels, Pairs: result.Chosen}, result.Energy
 					if actual, _ := p.Energy(answer); actual != energy && !math.IsInf(energy, 1) || !mrftest.AtMost(p, energy, now.Energy, mrf.Tolerance) {
 						t.Errorf("%s: a report of %g has an answer of %g, which claims %g", p.ID, now.Energy, actual, energy)
 					}

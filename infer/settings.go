@@ -105,7 +105,7 @@ type Settings struct {
 type Progress struct {
 	Elapsed                 time.Duration
 	Energy, LowerBound, Gap float64
-	// Answer returns the best answer so far and its energy, which is +Inf if there is none. That may be below Energy,
-	// or above it while a backend's MIP solver keeps its points to itself. It may be called later, in any goroutine.
-	Answer func() (mrf.Solution, float64)
+	// Answer returns a result with only the id, the best answer so far and its energy. That may be below Energy, or
+	// above it while a backend's MIP solver keeps its points to itself. It may be called later, in any goroutine.
+	Answer func() mrf.Result
 }

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -17,12 +17,13 @@ HERE = Path(__file__).resolve().parent
 # The Go module lies around this folder in a clone, and inside it in a source distribution.
 MODULE = HERE / "go" if (HERE / "PKG-INFO").exists() else HERE.parent
 PROJECT = tomllib.loads((HERE / "pyproject.toml").read_text())["project"]
-STEM = f"{PROJECT['name']}-{PROJECT['version']}"
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "mrfopt/__init__.py").read_text())[0]
+STEM = f"{PROJECT['name']}-{VERSION}"
 PACKAGE = [*HERE.glob("mrfopt/**/*.py"), HERE / "mrfopt/py.typed"]
 METADATA = [
     "Metadata-Version: 2.4",
     f"Name: {PROJECT['name']}",
-    f"Version: {PROJECT['version']}",
+    f"Version: {VERSION}",
     f"Summary: {PROJECT['description']}",
     f"Requires-Python: {PROJECT['requires-python']}",
     f"License-Expression: {PROJECT['license']}",
@@ -60,8 +61,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
 def _wheel(tree: Path, program_folder: str, wheel_directory: str) -> str:
     """Add the program and the metadata to the tree, and pack it."""
     program, info = tree / program_folder, tree / f"{STEM}.dist-info"
-    version = {} if HERE.parent == MODULE else {"VERSION": PROJECT["version"]}  # A clone knows its own.
-    subprocess.run([MODULE / "scripts/stage.sh", program], check=True, env=version | os.environ)
+    subprocess.run([MODULE / "scripts/stage.sh", program], check=True)
     licences = info / "licenses"
     shutil.move(program / "licenses", licences)
     shutil.move(program / "LICENSE", licences)

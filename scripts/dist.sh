@@ -8,7 +8,7 @@ root=$PWD
 fail() { echo "dist: $*" >&2 && exit 1; }
 
 command -v apt-get >/dev/null || fail "the archive is built on Debian or Ubuntu; elsewhere, use the Dockerfile"
-version=${VERSION:-$(git describe --tags --always --dirty 2>/dev/null || echo unknown)}
+version=$(sed -n 's/^const Version = "\(.*\)"$/\1/p' mrfopt.go)
 name=mrfopt-$version-$(go env GOOS)-$(go env GOARCH)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -16,7 +16,7 @@ tree=$scratch/$name
 mkdir -p "$tree/source"
 
 add_command() {
-	CGO_ENABLED=1 NEED_HIGHS=1 VERSION=$version scripts/stage.sh "$tree"
+	CGO_ENABLED=1 NEED_HIGHS=1 scripts/stage.sh "$tree"
 	cp -R docs examples "$tree"
 	if [ -e README.md ]; then cp README.md "$tree"; fi
 	mkdir "$tree/completions"

@@ -9,8 +9,7 @@ cd "$(dirname "$0")/.."
 fail() { echo "$*" >&2 && exit 1; }
 
 command -v go >/dev/null || fail "building mrfopt needs Go 1.26 and a C compiler; a wheel from make wheel needs neither"
-version=${VERSION:-$(git describe --tags --always --dirty 2>/dev/null || echo unknown)}
-go build -trimpath -ldflags "-s -w -X mrfopt/cli.version=$version" -o "$tree/bin/mrfopt" ./cmd/mrfopt
+go build -trimpath -ldflags "-s -w" -o "$tree/bin/mrfopt" ./cmd/mrfopt
 cp LICENSE "$tree"
 
 {

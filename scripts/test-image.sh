@@ -26,12 +26,12 @@ micromamba=$(buildah from scratch)
 buildah add --quiet "$micromamba" "$(realpath "$(command -v micromamba)")" /bin/micromamba
 buildah commit --quiet --rm "$micromamba" micromamba
 
-buildah build --pull-never --tag mrfopt --build-arg VERSION=test --build-arg BASE_IMAGE=localhost/base \
+buildah build --pull-never --tag mrfopt --build-arg BASE_IMAGE=localhost/base \
 	--build-arg GO_IMAGE=localhost/go --build-arg MICROMAMBA_IMAGE=localhost/micromamba "$@" .
 
 container=$(buildah from --pull-never mrfopt)
 [ "$(buildah run "$container" id -u)" = 1000 ]
-[ "$(buildah run "$container" mrfopt --version)" = 'mrfopt version test' ]
+[[ "$(buildah run "$container" mrfopt --version)" = 'mrfopt version '[0-9]* ]]
 [ "$(buildah run "$container" mrfopt backends | grep -c ' found .* /opt/mrfopt/lib/')" = 2 ]
 buildah run "$container" mrfopt solve -o results.jsonl <examples/frames.jsonl
 [ "$(buildah run "$container" grep -c '"optimal"' results.jsonl)" = 3 ]

@@ -19,14 +19,15 @@ expect() {
 # The optimum of bus-stop is 0.3.
 proves() { expect '"bus-stop","status":"optimal".*"energy":0\.(3|2999)' "$@" --json "$root/examples/frames.jsonl"; }
 
-archive=$root/$(VERSION=test scripts/dist.sh)
+archive=$root/$(scripts/dist.sh)
 cd "$scratch"
 tar -xzf "$archive"
 rm "$archive"
-mv mrfopt-test-* 'moved here'
+version=$(echo mrfopt-* | cut -d - -f 2)
+mv mrfopt-* 'moved here'
 ln -s "$scratch/moved here/bin/mrfopt" link
 packed=(env -i "$scratch/link")
-expect 'version test$' "${packed[@]}" --version
+expect "version $version$" "${packed[@]}" --version
 for backend in highs lpsolve; do
 	expect "^$backend +found .*/moved here/lib/" "${packed[@]}" backends
 	proves "${packed[@]}" solve --method milp --backend "$backend"
@@ -41,7 +42,7 @@ echo "ok    archive"
 
 git clone --quiet "file://$root" mrfopt
 (cd mrfopt && GOBIN=$scratch/gobin go install ./cmd/mrfopt)
-expect '^mrfopt version .' gobin/mrfopt --version
+expect "^mrfopt version $version$" gobin/mrfopt --version
 proves gobin/mrfopt solve
 proves gobin/mrfopt solve --method milp
 echo "ok    go install"
@@ -60,6 +61,7 @@ for site in 'from wheel' 'from sdist' 'from source'; do
 	expect "/$site/mrfopt/lib/libhighs.* optimal$" "${isolated[@]}" "$python" -P -c "$solve" "$root/examples/frames.jsonl"
 	proves "${isolated[@]}" "$site/bin/mrfopt" solve
 	expect '^License-File: highs/LICENSE.txt$' cat "$site"/mrfopt-*.dist-info/METADATA
+	expect "^Version: $version$" cat "$site"/mrfopt-*.dist-info/METADATA
 	expect 'MIT' cat "$site"/mrfopt-*.dist-info/licenses/highs/LICENSE.txt
 done
 python3 -m venv --without-pip --system-site-packages editable

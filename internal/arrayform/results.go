@@ -24,8 +24,8 @@ type Field struct {
 var Fields = append([]Field{
 	{Name: "status", Text: func(r *mrf.Result) string { return string(r.Status) }},
 	{Name: "stop", Text: func(r *mrf.Result) string { return string(r.Stop) }},
-	{Name: "labels", Array: labelsOf},
-	{Name: "edges", Array: edgesOf},
+	{Name: "labels", Array: LabelsOf},
+	{Name: "edges", Array: EdgesOf},
 	{Name: "chosen", Array: func(r *mrf.Result) ndarray.Array { return list("chosen", r.Chosen) }},
 	{Name: "energy", Number: func(r *mrf.Result) float64 { return r.Energy }},
 	{Name: "lower_bound", Number: func(r *mrf.Result) float64 { return r.LowerBound }},
@@ -39,9 +39,11 @@ var Fields = append([]Field{
 // In reports whether a result has the field.
 func (f *Field) In(r *mrf.Result) bool { return f.Has == nil || f.Has(r) }
 
-func labelsOf(r *mrf.Result) ndarray.Array { return ndarray.OfInts("labels", r.Labels, nodeAxes(r)...) }
+// LabelsOf returns the array labels.
+func LabelsOf(r *mrf.Result) ndarray.Array { return ndarray.OfInts("labels", r.Labels, nodeAxes(r)...) }
 
-func edgesOf(r *mrf.Result) ndarray.Array { return nodePairs("edges", r.Edges, len(r.Edges)) }
+// EdgesOf returns the array edges.
+func EdgesOf(r *mrf.Result) ndarray.Array { return nodePairs("edges", r.Edges, len(r.Edges)) }
 
 // nodePairs returns an array with the given axes, and a last one for the two nodes.
 func nodePairs(name string, pairs [][2]int, axes ...int) ndarray.Array {

@@ -19,6 +19,8 @@ import (
 type Reply struct {
 	// Last asks the client to end this process once it has the reply.
 	Last bool
+	// Kind is empty, or says that this is a message which comes before the reply.
+	Kind string
 
 	records jx.Writer
 	data    []byte
@@ -140,6 +142,9 @@ func (r *Reply) Send(w io.Writer, fault error) error {
 		message.Int(len(r.data))
 		if r.places != nil {
 			message.RawStr(`,"places":` + strings.ReplaceAll(fmt.Sprint(r.places), " ", ","))
+		}
+		if r.Kind != "" {
+			message.RawStr(`,"kind":"` + r.Kind + `"`)
 		}
 		if r.Last {
 			message.RawStr(`,"last":true`)

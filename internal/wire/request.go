@@ -11,8 +11,9 @@
 //	{"records": [[{name: scalar, ...}, [[name, dtype, shape, offset], ...]], ...], "bytes": total}
 //
 // or has an "error" in place of the records. With "last", the client is to end the worker. Before the reply, the results
-// of a batch come as they are found, in messages of the same form that also list their "places". Both ends come from one
-// build, so the protocol has no version.
+// of a batch come as they are found, in messages of the same form that also list their "places". So do messages
+// whose "kind" is "log" or "progress". The client answers each of the latter with the call "more". The call "stop" makes
+// the running one end early. Those two get no reply. Both ends come from one build, so the protocol has no version.
 package wire
 
 import (

@@ -8,15 +8,20 @@ from ._calls import backends, close, read, score, solve, solve_batch
 from ._program import Program, formulate
 from ._tracking import Tracker, track, train_tracker
 from ._tracks import Doubt, Tracks
-from ._types import Alternative, Backend, Error, ProblemError, Result, WorkerError
+from ._types import Alternative, Backend, Conflict, Error, Interrupted, ProblemError, Progress, Result, WorkerError
+
+__version__ = "0.3.0"
 
 __all__ = [
     "Alternative",
     "Backend",
+    "Conflict",
     "Doubt",
     "Error",
+    "Interrupted",
     "ProblemError",
     "Program",
+    "Progress",
     "Result",
     "Tracker",
     "Tracks",

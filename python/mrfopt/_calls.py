@@ -1,5 +1,7 @@
 """The calls that solve, score and read problems."""
 
+import json
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
@@ -7,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Alternative, Answer, Array, Backend, Error, FilePath, ProblemError, Result
+from ._steering import Steering, Watcher
+from ._types import Alternative, Answer, Array, Backend, Conflict, Constraints, Error, Factors, FilePath, Interrupted, ProblemError, Result
 from ._wire import Arrays, Record, Request
-from ._worker import pool
+from ._worker import Stopped, logger, pool
 
 
 def solve(
@@ -28,6 +31,8 @@ def solve(
     required: Array | None = None,
     ports: Array | None = None,
     grid: int | None = None,
+    factors: Factors | None = None,
+    constraints: Constraints | None = None,
     evidence: FilePath | None = None,
     initial: Answer | None = None,
     initial_edges: Array | None = None,
@@ -38,6 +43,7 @@ def solve(
     memory_limit: int | str | None = None,
     jobs: int = 0,
     verbose: bool = False,
+    progress: Watcher = None,
     marginals: bool = False,
     edge_marginals: bool = False,
     best: int | None = None,
@@ -66,6 +72,9 @@ def solve(
         fixed, required: a bool or (m), for pairs that are always paid, or always chosen and counted in the degree.
         ports: (2) or (m, 2), the names of the ports at the two ends of a pair, such as ["out", "in"].
         grid: the neighbours of a pixel: 4 or 8 in an image, and 6, 18 or 26 in a volume.
+        factors: a list such as [{"scope": [0, 2, 5], "cost": costs}], where costs has an axis for each of those nodes.
+        constraints: a list such as [{"labels": [[0, 1], [4, 1, 2.5]], "edges": [[0, 2]], "min": 1, "max": 3}], whose entries are
+            [node, label] or [i, j] and perhaps a coefficient; or a scipy.optimize.LinearConstraint on n * c labels and then m pairs.
         arrays: the other arrays of an .npz file: in_cost, in_weight and in_max_degree for a port named in;
             weights_right, weights_down and so on for a grid; id, labels, positions, boxes and shape.
 
@@ -77,16 +86,29 @@ def solve(
         gap: the relative gap at which to stop, such as 0.01 or "1%".
         memory_limit: in bytes, or such as "8GiB".
         jobs: the cores to use; 0 means all.
-        verbose: log the solve to standard error.
+        verbose: log the solve to the logger "mrfopt", or to standard error if logging is not set up.
+        progress: a function that gets a Progress ten times a second and at the end, and returns True to stop. Without one, a long
+            solve shows a line in a terminal or a notebook; True and False turn that on and off.
         marginals, edge_marginals, best: ask for min-marginals, and for that many best labellings; see Result.
-        backend_option, backend_log: the backend's own options by name, and its own log on standard error.
+        backend_option, backend_log: the backend's own options by name, and its own log.
         literal, slaves, steps, start, start_seed, trace: options of single methods; see mrfopt solve --help.
+
+    Ctrl-C raises Interrupted, a KeyboardInterrupt whose result has the best answer so far.
 
     >>> solve(unary=[[0, 1], [1, 0]], table=[[-3, 0], [0, -1]], max_degree=1).labels
     array([0, 0])
     """
     keywords = _given(solve, locals()) | arrays
-    return _result(pool.call(_request("solve", problem, keywords))[0])
+    with Steering(progress) as steering:
+        try:
+            record = pool.call(_request("solve", problem, _steered(keywords, steering)), watch=steering)[0]
+        except Stopped as stopped:
+            interrupted = Interrupted()
+            interrupted.result = _result(stopped.records[0]) if stopped.records else None
+            raise interrupted from None
+        if callable(progress):
+            steering({name: record[name] for name in ("id", "energy", "lower_bound", "gap", "labels", "edges")} | {"done": 1})
+    return _result(record)
 
 
 def solve_batch(
@@ -105,6 +127,8 @@ def solve_batch(
     required: Array | None = None,
     ports: Array | None = None,
     grid: int | None = None,
+    factors: Factors | None = None,
+    constraints: Constraints | None = None,
     evidence: FilePath | None = None,
     initial: Answer | Iterable[Answer | None] | None = None,
     initial_edges: Array | None = None,
@@ -116,6 +140,7 @@ def solve_batch(
     memory_limit: int | str | None = None,
     jobs: int = 0,
     verbose: bool = False,
+    progress: Watcher = None,
     marginals: bool = False,
     edge_marginals: bool = False,
     best: int | None = None,
@@ -135,7 +160,8 @@ def solve_batch(
     file; or keywords alone, where unary has a leading axis. initial may have an answer for each problem, and
     initial_previous starts each from the labels of the one before.
 
-    If some fail, or the worker dies, the error's results has those that were finished.
+    If some fail, or the worker dies, the error's results has those that were finished. If progress or Ctrl-C stops the
+    batch, there are results only for the problems that were begun.
     """
     keywords = _given(solve_batch, locals()) | arrays
     path, lists = None, dict[str, Any]()
@@ -149,12 +175,16 @@ def solve_batch(
         lists["starts"] = _starts(keywords.pop("initial"), keywords.pop("initial_edges", None))
     finished: dict[int, Record] = {}
     try:
-        pool.call(_request("solve_batch", path, keywords, **lists), finished)
+        with Steering(progress) as steering:
+            pool.call(_request("solve_batch", path, _steered(keywords, steering), **lists), finished, steering)
     except Error as failure:
-        places = range(max(finished, default=-1) + 1)
-        failure.results = [_result(finished[place]) if place in finished else _lost(failure) for place in places]
+        failure.results = _in_order(finished, str(failure))
         raise
-    results = [_result(finished[place]) for place in range(len(finished))]
+    except Stopped:
+        interrupted = Interrupted()
+        interrupted.results = _in_order(finished, "interrupted")
+        raise interrupted from None
+    results = _in_order(finished, "interrupted")
     for place, result in enumerate(results):
         if result.error:
             prefix = f"problem {place}: "
@@ -182,6 +212,8 @@ def score(
     required: Array | None = None,
     ports: Array | None = None,
     grid: int | None = None,
+    factors: Factors | None = None,
+    constraints: Constraints | None = None,
     evidence: FilePath | None = None,
     **arrays: Array | FilePath | None,
 ) -> float:
@@ -199,9 +231,10 @@ def score(
 
 
 def read(path: FilePath, /, *, evidence: FilePath | None = None) -> list[dict[str, Any]]:
-    """Return the problems of a JSON, .npz or UAI file, each as the arrays that solve takes. Factors are refused."""
+    """Return the problems of a JSON, .npz or UAI file, each as the arrays that solve takes."""
     records = pool.call(_request("read", path, {"evidence": evidence}))
-    return [{name: array.item() if array.ndim == 0 else array for name, array in record.items()} for record in records]
+    problems = [{name: array.item() if array.ndim == 0 else array for name, array in record.items()} for record in records]
+    return [problem | {name: json.loads(problem[name]) for name in ("factors", "constraints") if name in problem} for problem in problems]
 
 
 def backends() -> list[Backend]:
@@ -220,16 +253,29 @@ def _given(call: Callable[..., object], arguments: Arrays) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None and value is not defaults.get(name, value)}
 
 
+def _steered(keywords: Arrays, steering: Steering) -> dict[str, Any]:
+    """Add what the worker is to report. It logs each solve if the level asks for that: INFO on our logger, or DEBUG on any."""
+    logged = logger.isEnabledFor(logging.INFO if logger.level else logging.DEBUG)
+    return {**keywords, "progress": steering.option, **({"verbose": True} if logged else {})}
+
+
 def _result(record: Record) -> Result:
     if "alternative_labels" in record:
         parts = (record.pop(f"alternative_{name}") for name in ("labels", "edges", "energies"))
         record["alternatives"] = [Alternative(y, edges[edges[:, 0] >= 0], float(energy)) for y, edges, energy in zip(*parts, strict=True)]
+    if "conflict_reason" in record:
+        nodes, rows = (record.pop(f"conflict_{name}").tolist() for name in ("nodes", "constraints"))
+        record["conflict"] = Conflict(nodes, rows, record.pop("conflict_reason"))
     return Result(**record)
 
 
-def _lost(cause: Error) -> Result:
+def _in_order(finished: Mapping[int, Record], cause: str) -> list[Result]:
+    return [_result(finished[place]) if place in finished else _lost(cause) for place in range(max(finished, default=-1) + 1)]
+
+
+def _lost(cause: str) -> Result:
     empty, edges = np.empty(0, np.int64), np.empty((0, 2), np.int64)
-    return Result(None, "error", "error", empty, edges, empty, np.inf, -np.inf, np.inf, "", "none", 0.0, str(cause))
+    return Result(None, "error", "error", empty, edges, empty, np.inf, -np.inf, np.inf, "", "none", 0.0, cause)
 
 
 def _overridden(problem: Arrays, keywords: Arrays) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Arguments, results and exceptions."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -21,6 +21,16 @@ class _Sparse(Protocol):
     def tocsr(self) -> Any: ...
 
 
+class _LinearConstraint(Protocol):
+    """Rows as scipy.optimize.LinearConstraint has them."""
+
+    A: Any
+    lb: Any
+    ub: Any
+
+
+Constraints: TypeAlias = Iterable[Mapping[str, Any] | _LinearConstraint] | Mapping[str, Any] | _LinearConstraint
+Factors: TypeAlias = Iterable[Mapping[str, Any]]
 Array: TypeAlias = float | Iterable[Any] | _Convertible | _Sparse
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -32,6 +42,33 @@ class Alternative:
     labels: NDArray[np.int64]
     edges: NDArray[np.int64]
     energy: float
+
+
+@dataclass(slots=True)
+class Conflict:
+    """A small part of a problem that is infeasible by itself."""
+
+    nodes: list[int]
+    constraints: list[int]
+    """Their places among the problem's constraints."""
+    reason: str
+
+
+@dataclass(slots=True, eq=False)
+class Progress:
+    """The state of a running solve; in a batch, of the earliest that is unfinished. Its fields are as in Result."""
+
+    id: str | int | float | None
+    energy: float
+    lower_bound: float
+    gap: float
+    labels: NDArray[np.int64]
+    """With edges, the best answer so far, or empty. A backend's MIP solver shows its own only at the end."""
+    edges: NDArray[np.int64]
+    seconds: float
+    """The time since the call began."""
+    done: int
+    """The number of problems that are finished."""
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +108,9 @@ class Result:
     """With best=K, the next K - 1 labellings."""
     alternatives_exact: bool | None = None
 
+    conflict: Conflict | None = None
+    """The cause, if the status is "infeasible"."""
+
     def __repr__(self) -> str:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values["error"] = self.error or None
@@ -97,6 +137,15 @@ class Error(Exception):
 
     results: Sequence[Result] = ()
     """After solve_batch, the problems' results up to the last that was finished. Those with none have the status "error"."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C has stopped solve or solve_batch."""
+
+    result: Result | None = None
+    """After solve, the best answer and bound so far. It is None if the solver did not get to reply."""
+    results: Sequence[Result] = ()
+    """After solve_batch, the results of the problems that were begun."""
 
 
 class ProblemError(Error, ValueError):

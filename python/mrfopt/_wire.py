@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._constraints import as_json, constraint_arrays
 from ._types import Alternative, ProblemError, Result
 
 Arrays = Mapping[str, Any]
@@ -54,6 +55,10 @@ class Request:
     def _add_group(self, arrays: Arrays) -> str:
         if not hasattr(arrays, "items"):
             raise TypeError(f"a problem is a dict of arrays, such as dict(unary=...), not {type(arrays).__name__}")
+        if arrays.get("constraints") is not None:
+            arrays = {**arrays, **constraint_arrays(arrays["constraints"])}
+        if arrays.get("factors") is not None:
+            arrays = {**arrays, "factors": as_json("factors", arrays["factors"])}
         described = []
         for name, value in arrays.items():
             if type(value) is np.ndarray and value.dtype.char in "df?bBhHiIlL":
@@ -99,7 +104,7 @@ def _describe(name: str, dtype: np.dtype[Any], shape: tuple[int, ...], layout: s
 
 def _as_array(name: str, value: Any) -> NDArray[Any]:
     """Return value as an array of a type that .npz has, if it can be one."""
-    if isinstance(value, int | float | str):
+    if isinstance(value, int | float | str | bytes):
         return np.asarray(value)
     plain = _plain(name, value)
     try:

@@ -3,6 +3,7 @@
 import atexit
 import io
 import json
+import logging
 import os
 import shutil
 import signal
@@ -10,6 +11,8 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from ._types import ProblemError, WorkerError
@@ -17,6 +20,29 @@ from ._wire import Record, Request, unpack
 
 # Sending to a dead worker must raise, even in a program that has restored the default action of SIGPIPE.
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
+
+
+# After Ctrl-C, a solve has this many seconds to reply.
+_GRACE = 5.0
+
+logger = logging.getLogger("mrfopt")
+Watch = Callable[[Record], bool]
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C has stopped a watched call, whose reply has these records if it came."""
+
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+
+
+def _log(text: str) -> None:
+    """Log lines that were asked for, whatever the logger's level."""
+    if not logger.hasHandlers():
+        print(text, end="", file=sys.stderr)
+        return
+    for line in text.splitlines():
+        logger.handle(logger.makeRecord(logger.name, logging.INFO, __file__, 0, line, (), None))
 
 
 def find_program() -> str:
@@ -47,14 +73,40 @@ class _Worker:
                 self.connection.close()
                 raise WorkerError(f"cannot start {program}: {error}") from error
         self.spent = False  # A solver that overran its time limit is still running in it.
+        self.between_messages = False  # Only then can reading go on after an exception.
+        self.watching = False
         self.replies = io.BufferedReader(self.connection.makefile("rb", 0), 1 << 16)
 
-    def exchange(self, request: Request, finished: dict[int, Record]) -> list[Record] | str:
+    def exchange(self, request: Request, finished: dict[int, Record], watch: Watch | None) -> list[Record] | str:
         """Return the records of the reply, or its error. The results of a batch go into finished as they come."""
+        self.between_messages = False
+        try:
+            self._send(request)
+            return self._receive(finished, watch)
+        except KeyboardInterrupt:
+            if watch is None:
+                raise
+        stopped = Stopped()
+        if self.between_messages:
+            with suppress(OSError, KeyboardInterrupt):
+                self.connection.settimeout(_GRACE)
+                self._send(Request("stop", {}))
+                reply = self._receive(finished, None)
+                stopped.records = [] if isinstance(reply, str) else reply
+        raise stopped
+
+    def _send(self, request: Request) -> None:
         for chunk in request.chunks():
             if chunk:
                 self.connection.sendall(chunk, _NO_SIGNAL)
-        while (header := self.replies.readline()).endswith(b"\n"):
+
+    def _receive(self, finished: dict[int, Record], watch: Watch | None) -> list[Record] | str:
+        while True:
+            self.between_messages = True
+            self.replies.peek(1)
+            self.between_messages = False
+            if not (header := self.replies.readline()).endswith(b"\n"):
+                break
             reply = json.loads(header)
             if "error" in reply:
                 return str(reply["error"])
@@ -62,10 +114,19 @@ class _Worker:
             if self.replies.readinto(data) < len(data):
                 break
             records = unpack(reply["records"], data)
-            if "places" not in reply:
+            if "places" not in reply and "kind" not in reply:
                 self.spent = "last" in reply
                 return records
-            finished.update(zip(reply["places"], records, strict=True))
+            self.between_messages = True
+            if "places" in reply:
+                finished.update(zip(reply["places"], records, strict=True))
+            elif reply["kind"] == "log":
+                _log(records[0]["text"])
+            elif watch is not None:
+                self.watching = True
+                stop = watch(records[0])
+                self.watching = False
+                self._send(Request("stop" if stop else "more", {}))
         raise ConnectionResetError
 
     def end(self) -> None:
@@ -96,11 +157,15 @@ class _Pool:
         self.workers: set[_Worker] = set()
         self.idle: list[_Worker] = []
 
-    def call(self, request: Request, finished: dict[int, Record] | None = None) -> list[Record]:
+    def call(self, request: Request, finished: dict[int, Record] | None = None, watch: Watch | None = None) -> list[Record]:
+        """Make a call. watch gets its reports, and returns whether to stop it."""
         worker = self._take()
         try:
-            reply = worker.exchange(request, {} if finished is None else finished)
+            reply = worker.exchange(request, {} if finished is None else finished, watch)
         except ConnectionError:
+            if worker.watching:  # It is the caller's own.
+                self._end(worker)
+                raise
             cause = worker.cause_of_death()
             self._end(worker)
             raise WorkerError(f"the solver's process {cause}") from None

@@ -20,9 +20,13 @@ def test_the_signatures_have_every_option_of_the_command():
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ +(?:-\w, )?--([\w-]+)", usage, re.MULTILINE)}
     about_files = {"help", "output", "json", "resume", "restart", "shard", "receipt", "solution"}
     arrays = keywords(mrfopt.score) - {"evidence"}
-    assert keywords(mrfopt.solve_batch) - arrays == flags - about_files | {"initial_edges"}
+    assert keywords(mrfopt.solve_batch) - arrays == flags - about_files | {"initial_edges", "progress"}
     assert keywords(mrfopt.solve) == keywords(mrfopt.solve_batch) - {"initial_previous"}
     assert [name for name in keywords(mrfopt.solve) if not re.search(rf"\b{name}[,:]", mrfopt.solve.__doc__)] == []
+
+
+def test_the_command_has_the_version_of_the_package():
+    assert subprocess.check_output(["mrfopt", "--version"], text=True).split()[-1] == mrfopt.__version__
 
 
 def test_mypy_takes_right_calls_and_refuses_wrong_ones(tmp_path):

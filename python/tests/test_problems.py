@@ -199,10 +199,9 @@ def test_a_bad_frame_keeps_the_other_results():
         mrfopt.score(frame(0), [0, 0, 0, 0], [[0, 1], [0, 2]], weights=1)
 
 
-def test_options_reach_the_solver_and_do_not_stick(capfd):
-    mrfopt.close()  # A new worker writes to the captured standard error.
+def test_options_reach_the_solver_and_do_not_stick(caplog):
     assert mrfopt.solve(frame(0), method="dual", gap="1%", time_limit=np.inf, verbose=True).method == "dual"
-    assert capfd.readouterr().err
+    assert "engine" in caplog.text
     assert mrfopt.solve(frame(0)).method != "dual"
     mrfopt.close()
     backends = {backend.name: backend for backend in mrfopt.backends()}
@@ -223,9 +222,8 @@ def test_files(tmp_path, monkeypatch):
     with np.load("frame.npz") as archive:
         assert mrfopt.solve("frame.npz").energy == mrfopt.solve(archive).energy
     Path("factor.json").write_text(json.dumps({"unary": [[0, 1]], "factors": [{"scope": [0], "cost": [5, 2]}]}))
-    assert mrfopt.score("factor.json", [1]) == mrfopt.solve("factor.json").energy == 3
+    assert mrfopt.score("factor.json", [1]) == mrfopt.solve(mrfopt.read("factor.json")[0]).energy == 3
     for call, message in [
-        (lambda: mrfopt.read("factor.json"), "has factors"),
         (lambda: mrfopt.read("absent.json"), "no such file"),
         (lambda: mrfopt.solve(FRAMES), "call solve_batch"),
         (lambda: mrfopt.solve("frame.npz", max_degree=2), "takes no arrays"),

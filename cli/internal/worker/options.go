@@ -13,7 +13,7 @@ import (
 
 // optionNames lists the keywords of a call that are no arrays: the worker's own, and then infer.Options.
 var optionNames = func() []string {
-	names := []string{"jobs", "verbose", "initial_previous", "evidence"}
+	names := []string{"jobs", "verbose", "initial_previous", "evidence", "progress"}
 	for _, option := range infer.Options() {
 		names = append(names, option.Name)
 	}
@@ -42,6 +42,8 @@ func (c *call) takeOptions() (err error) {
 			c.options.FromPrevious, err = strconv.ParseBool(a.Text())
 		case a.Name == "evidence":
 			c.evidence = a.Text()
+		case a.Name == "progress":
+			c.progress = a.Text()
 		default:
 			given = append(given, [2]string{a.Name, a.Text()})
 		}
@@ -50,9 +52,9 @@ func (c *call) takeOptions() (err error) {
 		}
 	}
 	c.Groups["keywords"] = arrays
-	c.options.Settings, err = infer.ParseSettings(given, c.Log)
+	c.options.Settings, err = infer.ParseSettings(given, c)
 	if verbose {
-		c.options.Settings.Log = c.Log
+		c.options.Settings.Log = c
 	}
 	c.options.Settings.Validated = true // by the readers
 	return err

@@ -115,7 +115,10 @@ func (c *call) frame(index int) (p *mrf.Problem, err error) {
 	own := c.Problems[index]
 	arrays := slices.Clip(own)
 	for _, shared := range c.Groups["keywords"] {
-		if !slices.ContainsFunc(own, func(a ndarray.Array) bool { return a.Name == shared.Name }) {
+		replaces := func(a ndarray.Array) bool {
+			return a.Name == shared.Name || a.Name == "constraints" && strings.HasPrefix(shared.Name, "constraint_")
+		}
+		if !slices.ContainsFunc(own, replaces) {
 			arrays = append(arrays, shared)
 		}
 	}

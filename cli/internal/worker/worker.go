@@ -10,6 +10,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"mrfopt/backend/driver"
@@ -28,7 +30,6 @@ type Server struct {
 	Open func(path, evidence string, memoryLimit int64) (batch.Source, error)
 	// Backends returns the state of each backend, as a list for package json.
 	Backends func() any
-	Log      io.Writer
 }
 
 // Serve runs until the requests end. If ctx or the parent process ends first, it returns the context's error.
@@ -56,7 +57,10 @@ type call struct {
 	out      io.Writer
 	options  batch.Options
 	evidence string
-	reply    wire.Reply
+	progress string
+	// unread says that the client has not yet asked for more than the last report.
+	unread *atomic.Bool
+	reply  wire.Reply
 	// count is the number of problems, once source has found it. It stays 0 for a file.
 	count int
 	// stacked says that they are arrays with a batch axis.
@@ -71,20 +75,34 @@ var calls = map[string]func(*call) error{
 	"tracking_problem": onTracks((*call).trackingProblem), "unbroken": onTracks((*call).unbroken),
 }
 
+// answerEach reads on while a call runs, so that the client can steer it.
 func (s *Server) answerEach(ctx context.Context, requests *wire.Reader, out io.Writer) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	stop, unread := func() {}, new(atomic.Bool)
 	for {
 		request, err := requests.Next()
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		switch {
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			return nil
-		}
-		if err != nil {
+		case err != nil:
 			return err
-		}
-		c := call{Request: request, Server: s, ctx: ctx, out: out}
-		fault := c.answer()
-		c.reply.Last = driver.Busy()
-		if err := c.reply.Send(out, fault); err != nil {
-			return err
+		case request.Call == "more":
+			unread.Store(false)
+		case request.Call == "stop":
+			stop()
+		default:
+			running.Wait()
+			unread.Store(false)
+			own, cancel := context.WithCancel(ctx)
+			stop = cancel
+			running.Go(func() {
+				defer cancel()
+				c := call{Request: request, Server: s, ctx: own, out: out, unread: unread}
+				fault := c.answer()
+				c.reply.Last = driver.Busy()
+				_ = c.reply.Send(out, fault) // If the client is gone, the requests end too.
+			})
 		}
 	}
 }
@@ -114,6 +132,7 @@ func (c *call) solve() error {
 	if err != nil {
 		return err
 	}
+	defer c.watchSolve(&settings)()
 	result, err := infer.Solve(c.ctx, p, settings)
 	c.reply.Result(&result)
 	return err
@@ -128,6 +147,9 @@ func (c *call) solveBatch() error {
 	stream := wire.NewStream(c.out)
 	defer stream.Close()
 	c.options.Finished = stream.Add
+	if c.progress != "" {
+		c.options.Progress = c.report
+	}
 	_, err = batch.Run(c.ctx, c.startEach(source), c.options, batch.Lines(io.Discard))
 	return err
 }
