@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
 // Boundary stands in Sample.Forbidden for what is before the first node, or after the last.
@@ -45,29 +47,15 @@ func (f *field) forbid() {
 
 // chainExists reports whether some labelling of that many nodes has no forbidden transition.
 func chainExists(nodes, labels int, forbidden [][2]int) bool {
-	// reached is indexed by label + 1, so the boundary is at 0.
-	reached := make([]bool, labels+1)
-	reached[0] = true
-	blocked := make([]int, labels+1)
-	forbidden = slices.Compact(slices.SortedFunc(slices.Values(forbidden), func(s, t [2]int) int { return slices.Compare(s[:], t[:]) }))
-	for count, step := 1, 0; count > 0; step++ {
-		clear(blocked)
-		for _, t := range forbidden {
-			if reached[t[0]+1] {
-				blocked[t[1]+1]++
-			}
-		}
-		if step == nodes {
-			return nodes > 0 && blocked[0] < count
-		}
-		before := count
-		count, reached[0] = 0, false
-		for b := 1; b <= labels; b++ {
-			reached[b] = blocked[b] < before
-			if reached[b] {
-				count++
-			}
+	isForbidden, all, reached := lo.Keyify(forbidden), lo.Range(labels), []int{Boundary}
+	mayFollow := func(b, _ int) bool {
+		return slices.ContainsFunc(reached, func(a int) bool { return !lo.HasKey(isForbidden, [2]int{a, b}) })
+	}
+	for range nodes {
+		before := reached
+		if reached = lo.Filter(all, mayFollow); slices.Equal(reached, before) {
+			break
 		}
 	}
-	return false
+	return nodes > 0 && mayFollow(Boundary, 0)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/infer"
@@ -27,10 +28,7 @@ func (shape Shape) confidences(ctx context.Context, p *mrf.Problem, s mrf.Soluti
 	for i, marginals := range result.MinMarginals {
 		confidences[i] = softmin(marginals, s.Labels[i])
 	}
-	chosen := map[[2]int]int{}
-	for _, e := range s.Pairs {
-		chosen[[2]int{p.Pairs[e].I, p.Pairs[e].J}] = 1
-	}
+	chosen := lo.CountValuesBy(s.Pairs, func(e int) [2]int { return [2]int{p.Pairs[e].I, p.Pairs[e].J} })
 	for _, edge := range result.EdgeMarginals {
 		confidence := softmin([]mrf.Interval{edge.Without, edge.With}, chosen[edge.Edge])
 		for _, i := range edge.Edge {
@@ -45,10 +43,7 @@ func softmin(energies []mrf.Interval, choice int) float64 {
 	if math.IsInf(energies[choice].Upper, 1) {
 		return 0
 	}
-	odds := make([]float64, len(energies))
-	for k, energy := range energies {
-		odds[k] = math.Exp(energies[choice].Upper - energy.Lower)
-	}
+	odds := lo.Map(energies, func(energy mrf.Interval, _ int) float64 { return math.Exp(energies[choice].Upper - energy.Lower) })
 	odds[choice] = 1
 	return 1 / floats.Sum(odds)
 }

@@ -26,15 +26,7 @@ func energy(p *mrf.Problem, s mrf.Solution) (sum float64) {
 
 // incidentPairs lists the pairs at each node.
 func incidentPairs(p *mrf.Problem) [][]int {
-	degrees, store := make([]int, len(p.Unary)), make([]int, 2*len(p.Pairs))
-	for e := range p.Pairs {
-		degrees[p.Pairs[e].I]++
-		degrees[p.Pairs[e].J]++
-	}
 	incident := make([][]int, len(p.Unary))
-	for i, degree := range degrees {
-		incident[i], store = store[:0:degree], store[degree:]
-	}
 	for e := range p.Pairs {
 		i, j := p.Pairs[e].I, p.Pairs[e].J
 		incident[i], incident[j] = append(incident[i], e), append(incident[j], e)

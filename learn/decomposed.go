@@ -27,7 +27,8 @@ type decomposed struct {
 // place is where a copy of a node has its label in chosen, and its multipliers in Multipliers.
 type place struct{ label, multipliers int }
 
-func newDecomposed(ctx context.Context, x *example) (*decomposed, error) {
+// decomposition returns that oracle for an example.
+func decomposition(ctx context.Context, x *example) (func(context.Context) (float64, error), error) {
 	slaves, err := decompose.Split(ctx, x.Problem, x.settings.Inference.Slaves...)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func newDecomposed(ctx context.Context, x *example) (*decomposed, error) {
 	if shared {
 		x.Multipliers, x.Disagreements = make([]float64, next.multipliers), make([]float64, len(x.Unary))
 	}
-	return d, nil
+	return d.step, nil
 }
 
 // multiplierSteps is the most steps on λ for each on the weights. They cost little beside setting the costs, and keep

@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -39,7 +40,12 @@ func newDescent(s *state, settings *Settings, l layout, examples []*example) *de
 	}
 	squares, uses, last := make([]float64, count), make([]float64, count), make([]int, count)
 	var vectors, entries [blocks]float64
+	var views, fixedViews float64 // the ends from which pairs have features: all pairs, and the fixed ones
 	for k, x := range examples {
+		for _, pair := range x.sample.Pairs {
+			views += pair.views()
+			fixedViews += lo.Ternary(pair.Optional, 0, pair.views())
+		}
 		for b, features := range x.vectors {
 			vectors[b] += float64(min(len(features.Value), 1))
 			for feature, value := range features.All {
@@ -52,7 +58,6 @@ func newDescent(s *state, settings *Settings, l layout, examples []*example) *de
 			}
 		}
 	}
-	views, fixedViews := pairViews(examples)
 	vectors[pairBlock] = views // A mutual vector is part of the others.
 	for b, block := range l[:blocks] {
 		rate := 0.5
@@ -69,20 +74,6 @@ func newDescent(s *state, settings *Settings, l layout, examples []*example) *de
 		}
 	}
 	return d
-}
-
-// pairViews counts the ends from which pairs have features: of all pairs, and of the fixed ones.
-func pairViews(examples []*example) (all, fixed float64) {
-	for _, x := range examples {
-		for e := range x.sample.Pairs {
-			pair := &x.sample.Pairs[e]
-			all += float64(pair.views())
-			if !pair.Optional {
-				fixed += float64(pair.views())
-			}
-		}
-	}
-	return all, fixed
 }
 
 // add includes the subgradient of example k in the next step.
@@ -135,7 +126,7 @@ func (d *descent) accumulate(r int) {
 	d.Summed[r] = d.Step
 }
 
-// endEpoch folds the epoch's mean weights into the average, in which epoch t counts about t³.
+// endEpoch records the objective, and folds the epoch's mean weights into the average, in which epoch t counts about t³.
 func (d *descent) endEpoch() {
 	for r := range d.rows {
 		d.accumulate(r)
@@ -147,7 +138,7 @@ func (d *descent) endEpoch() {
 	}
 	clear(d.Sum)
 	clear(d.Summed)
-	d.Step = 0
+	d.History, d.Step, d.Loss = append(d.History, d.Loss+d.settings.penalty(d.Weights)), 0, 0
 }
 
 // sparsify clears the averages that lie within one step of zero. Subgradient noise keeps them from reaching it.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/mrf"
@@ -62,11 +63,8 @@ func (f *field) allocate() error {
 	for e := range s.Pairs {
 		pair := &s.Pairs[e]
 		key := [3]identity{pair.Features.identity(), pair.Reverse.identity(), pair.Mutual.identity()}
-		var table *mrf.Table
-		if !pair.Optional {
-			table = shared[key]
-		}
-		if table == nil {
+		table := shared[key]
+		if table == nil || pair.Optional {
 			table, f.owners = &mrf.Table{Rows: c, Cols: c}, append(f.owners, int32(e))
 		}
 		if !pair.Optional {
@@ -83,9 +81,7 @@ func (f *field) allocate() error {
 		part, store = store[:n:n], store[n:]
 		return part
 	}
-	for range s.Nodes {
-		f.Unary = append(f.Unary, take(c))
-	}
+	f.Unary = slices.Collect(slices.Chunk(take(len(s.Nodes)*c), c))
 	for _, e := range f.owners {
 		f.Pairs[e].Cost.Table.Cost = take(c * c)
 	}
@@ -130,23 +126,21 @@ func (f *field) fillTable(table []float64, pair *Pair, weights []float64) {
 	f.layout[pairBlock].combine(row, weights, pair.Features)
 	copy(table, row)
 	agree, always := row[c*c], row[c*c+1]
-	addReversed := func() {
+	for _, view := range [2]*Vector{&pair.Reverse, &pair.Mutual} {
+		if len(view.Value) == 0 {
+			continue
+		}
+		f.layout[pairBlock].combine(row, weights, *view)
+		if view == &pair.Mutual {
+			floats.Add(table, row[:c*c])
+			agree, always = agree+row[c*c], always+row[c*c+1]
+		}
 		for a := range c {
 			for b, cost := range row[a*c:][:c] {
 				table[b*c+a] += cost
 			}
 		}
 		agree, always = agree+row[c*c], always+row[c*c+1]
-	}
-	if len(pair.Reverse.Value) > 0 {
-		f.layout[pairBlock].combine(row, weights, pair.Reverse)
-		addReversed()
-	}
-	if len(pair.Mutual.Value) > 0 {
-		f.layout[pairBlock].combine(row, weights, pair.Mutual)
-		floats.Add(table, row[:c*c])
-		agree, always = agree+row[c*c], always+row[c*c+1]
-		addReversed()
 	}
 	if pair.Optional {
 		always += weights[f.layout[biasBlock].start]
@@ -204,10 +198,8 @@ func (f *field) entry(t int, labels []int) int {
 		return labels[f.Pairs[t].I]*f.shape.Labels + labels[f.Pairs[t].J]
 	}
 	scope := f.Factors[t-len(f.Pairs)].Scope
-	for _, i := range scope {
-		if labels[i] != labels[scope[0]] {
-			return f.shape.Labels
-		}
+	if slices.ContainsFunc(scope, func(i int) bool { return labels[i] != labels[scope[0]] }) {
+		return f.shape.Labels
 	}
 	return labels[scope[0]]
 }
@@ -239,10 +231,7 @@ func (f *field) differentiate(m entryWeight, gradient []float64) {
 // differentiatePair adds a multiple of the derivative of a pair's cost under the labels a and b to gradient.
 func (f *field) differentiatePair(pair *Pair, a, b int, amount float64, gradient []float64) {
 	c, block := f.shape.Labels, f.layout[pairBlock]
-	var agree, always float64
-	if a == b {
-		agree = amount
-	}
+	agree, always := lo.Ternary(a == b, amount, 0), 0.0
 	if pair.Optional { // On a fixed pair these weights only add a constant.
 		always = amount
 		gradient[f.layout[biasBlock].start] += amount

@@ -1,10 +1,8 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -34,26 +32,25 @@ func Minimise(ctx context.Context, prior []float64, samples []Hinge, settings Se
 	}
 	weights := slices.Clone(prior)
 	for !settings.isDone(s.History, len(samples)) {
-		total := 0.0
-		for batch := range slices.Chunk(rand.New(rand.NewPCG(settings.Seed, uint64(len(s.History)))).Perm(len(samples)), settings.Batch) {
-			losses, failures, gradients := make([]float64, len(batch)), make([]error, len(batch)), make([][]float64, len(batch))
-			parallel.For(settings.Inference.Workers, len(batch), func(_, k int) {
+		for batch := range settings.batches(&s, len(samples)) {
+			losses, gradients := make([]float64, len(batch)), make([][]float64, len(batch))
+			err := parallel.Try(ctx, settings.Inference.Workers, len(batch), func(_, k int) (err error) {
 				gradients[k] = make([]float64, len(prior))
-				losses[k], failures[k] = samples[batch[k]](ctx, weights, gradients[k])
+				losses[k], err = samples[batch[k]](ctx, weights, gradients[k])
+				return err
 			})
-			if err := cmp.Or(ctx.Err(), cmp.Or(failures...)); err != nil {
+			if err != nil {
 				return nil, err
 			}
-			for k, gradient := range gradients {
+			for _, gradient := range gradients {
 				floats.Add(d.gradient, gradient)
-				total += losses[k]
 			}
+			s.Loss += floats.Sum(losses)
 			d.hits[0], d.touched = int32(len(batch)), append(d.touched, 0)
 			d.step()
 			floats.AddTo(weights, prior, s.Weights)
 		}
 		d.endEpoch()
-		s.History = append(s.History, total+settings.penalty(s.Weights))
 	}
 	return floats.AddTo(weights, prior, s.Average), nil
 }

@@ -3,6 +3,7 @@ package learn
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -84,10 +85,8 @@ func (shape Shape) Size() (int, error) {
 
 // Validate reports whether the weights fit the shape.
 func (m *Model) Validate() error {
-	for k, weight := range m.Weights {
-		if !(math.Abs(weight) <= 1e60) {
-			return fmt.Errorf("weight %d is %g", k, weight)
-		}
+	if k := slices.IndexFunc(m.Weights, func(weight float64) bool { return !(math.Abs(weight) <= 1e60) }); k >= 0 {
+		return fmt.Errorf("weight %d is %g", k, m.Weights[k])
 	}
 	return m.checkSize()
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/internal/factor"
 	"mrfopt/mrf"
@@ -51,13 +53,10 @@ func (m *Model) Predict(ctx context.Context, s *Sample, settings infer.Settings)
 		prediction.Scene = found.Labels[len(s.Nodes)]
 	}
 	if settings.Marginals {
-		confidences, err := m.confidences(ctx, p, found.Solution, settings)
-		if err != nil {
-			return Prediction{}, err
-		}
-		prediction.Confidences = confidences[:len(s.Nodes)]
+		prediction.Confidences, err = m.confidences(ctx, p, found.Solution, settings)
+		prediction.Confidences = lo.Slice(prediction.Confidences, 0, len(s.Nodes))
 	}
-	return prediction, nil
+	return prediction, err
 }
 
 type answer struct {

@@ -17,6 +17,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+
+	"github.com/samber/lo"
 )
 
 // Ignored is the label of a node whose truth is unknown. It has no loss, and training infers its label.
@@ -86,11 +89,11 @@ type Pair struct {
 }
 
 // views returns the number of ends from which the pair has features.
-func (p *Pair) views() int {
+func (p *Pair) views() float64 {
 	if len(p.Reverse.Value)+len(p.Mutual.Value) > 0 {
 		return 2
 	}
-	return min(len(p.Features.Value), 1)
+	return float64(min(len(p.Features.Value), 1))
 }
 
 // Clique is a set of nodes with a cost for each uniform labelling, and one for all others.
@@ -123,10 +126,8 @@ func (shape Shape) check(s *Sample) error {
 	}
 	for q, clique := range s.Cliques {
 		err := checkVector(clique.Features, shape.CliqueFeatures)
-		for _, i := range clique.Nodes {
-			if i < 0 || i >= len(s.Nodes) {
-				err = fmt.Errorf("there is no node %d", i)
-			}
+		if i, found := lo.Find(clique.Nodes, func(i int) bool { return i < 0 || i >= len(s.Nodes) }); found {
+			err = fmt.Errorf("there is no node %d", i)
 		}
 		if err != nil {
 			return fmt.Errorf("clique %d: %w", q, err)
@@ -140,13 +141,10 @@ func (shape Shape) check(s *Sample) error {
 
 // checkDegree refuses samples that were probably written as if a pair were optional by default.
 func (shape Shape) checkDegree(samples []Sample) error {
-	var optional, unmarked bool
-	for _, s := range samples {
-		for _, pair := range s.Pairs {
-			optional, unmarked = optional || pair.Optional, unmarked || !pair.Fixed
-		}
+	has := func(test func(Pair) bool) bool {
+		return slices.ContainsFunc(samples, func(s Sample) bool { return slices.ContainsFunc(s.Pairs, test) })
 	}
-	if shape.MaxDegree > 0 && unmarked && !optional {
+	if shape.MaxDegree > 0 && has(func(p Pair) bool { return !p.Fixed }) && !has(func(p Pair) bool { return p.Optional }) {
 		return errors.New("the shape has a MaxDegree, but no pair is Optional; mark each pair as Optional or Fixed")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/mrf"
@@ -29,10 +30,9 @@ func enumerateScene(ctx context.Context, p *mrf.Problem, solve solver) (answer, 
 	}
 	condition(0)
 	stars, constant := starBounds(&given, incidentPairs(&given))
-	bounds, order := slices.Clone(p.Unary[n]), make([]int, len(p.Unary[n]))
+	bounds, order := slices.Clone(p.Unary[n]), lo.Range(len(p.Unary[n]))
 	for scene := range bounds {
 		condition(scene)
-		order[scene] = scene
 		bounds[scene] += constant
 		for i, costs := range given.Unary {
 			floats.Add(costs, stars[i])

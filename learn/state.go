@@ -7,10 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/samber/lo"
 )
 
 // state is everything that changes during training. Its fields are exported for package gob.
@@ -81,35 +80,19 @@ func (t *Training) Fingerprint() uint64 {
 
 func (t *Training) hash() uint64 {
 	sum, s := xxhash.New(), t.settings
-	fmt.Fprintln(sum, t.shape, s.Trainer, s.Regulariser, s.Strength, s.ClassLoss, s.EdgeLoss, s.Batch, s.Seed)
-	fmt.Fprintln(sum, s.Inference.Signature())
-	var text []byte
-	put := func(numbers ...int) {
-		for _, n := range numbers {
-			text = binary.AppendVarint(text, int64(n))
-		}
-	}
+	fmt.Fprintln(sum, t.shape, s.Trainer, s.Regulariser, s.Strength, s.ClassLoss, s.EdgeLoss, s.Batch, s.Seed, s.Inference.Signature())
 	for _, x := range t.examples {
-		text = fmt.Append(text[:0], x.sample.Observed, len(x.Multipliers))
-		for i := range x.Unary {
-			put(x.node(i).Label)
-		}
+		fmt.Fprintln(sum, x.sample.Observed, len(x.Multipliers), lo.Times(len(x.Unary), func(i int) int { return x.node(i).Label }))
 		for _, pair := range x.sample.Pairs {
-			put(pair.I, pair.J)
-			text = strconv.AppendBool(strconv.AppendBool(text, pair.Optional), pair.Present)
-			text = binary.LittleEndian.AppendUint64(text, math.Float64bits(pair.Distance))
+			fmt.Fprintln(sum, pair.I, pair.J, pair.Optional, pair.Present, pair.Distance)
 		}
 		for _, clique := range x.sample.Cliques {
-			put(clique.Nodes...)
+			fmt.Fprintln(sum, clique.Nodes)
 		}
-		for block, features := range x.vectors {
-			put(-1 - block)
-			for k, value := range features.All {
-				put(k)
-				text = binary.LittleEndian.AppendUint64(text, math.Float64bits(value))
-			}
+		for _, features := range x.vectors { // A hash cannot fail.
+			_ = binary.Write(sum, binary.LittleEndian, append([]int32{-1}, features.Index...))
+			_ = binary.Write(sum, binary.LittleEndian, features.Value)
 		}
-		_, _ = sum.Write(text) // a hash cannot fail
 	}
 	return sum.Sum64()
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/internal/parallel"
@@ -73,45 +75,42 @@ func NewTraining(ctx context.Context, shape Shape, samples []Sample, settings Se
 func (t *Training) Epoch(ctx context.Context) error {
 	const hold = 5 // epochs
 	epoch := len(t.state.History)
-	order := rand.New(rand.NewPCG(t.settings.Seed, uint64(epoch))).Perm(len(t.examples))
-	for batch := range slices.Chunk(order[min(t.state.Step*t.settings.Batch, len(order)):], t.settings.Batch) {
+	for batch := range t.settings.batches(&t.state, len(t.examples)) {
 		if err := t.step(ctx, batch, epoch > 0 && epoch%hold == 0); err != nil {
 			return err
 		}
 	}
 	t.descent.endEpoch()
-	t.state.History, t.state.Loss = append(t.state.History, t.state.Loss+t.settings.penalty(t.state.Weights)), 0
 	return nil
+}
+
+// batches yields those that are left of the present epoch, whose order is random.
+func (s Settings) batches(now *state, samples int) iter.Seq[[]int] {
+	order := rand.New(rand.NewPCG(s.Seed, uint64(len(now.History)))).Perm(samples)
+	return slices.Chunk(order[min(now.Step*s.Batch, samples):], s.Batch)
 }
 
 // step visits a batch in parallel, and adds its subgradients in order. It happens wholly or not at all: the visits that
 // move multipliers come last, and are not interrupted.
 func (t *Training) step(ctx context.Context, batch []int, thorough bool) error {
-	losses, failures := make([]float64, len(batch)), make([]error, len(batch))
-	for _, hasMultipliers := range [2]bool{false, true} {
-		if err := ctx.Err(); err != nil {
+	visit := func(ctx context.Context, some []int) error {
+		return parallel.Try(ctx, t.settings.Inference.Workers, len(some), func(_, k int) (err error) {
+			x := t.examples[some[k]]
+			x.loss, err = x.visit(ctx, t.state.Weights, thorough)
 			return err
-		}
-		if !slices.ContainsFunc(batch, func(index int) bool { return t.examples[index].hasMultipliers() == hasMultipliers }) {
-			continue
-		}
-		if hasMultipliers {
-			ctx = context.WithoutCancel(ctx)
-		}
-		parallel.For(t.settings.Inference.Workers, len(batch), func(_, k int) {
-			x := t.examples[batch[k]]
-			if x.hasMultipliers() == hasMultipliers {
-				losses[k], failures[k] = x.visit(ctx, t.state.Weights, thorough)
-			}
 		})
-		if err := cmp.Or(failures...); err != nil {
-			return err
-		}
 	}
-	for k, index := range batch {
-		t.descent.add(index, t.examples[index])
-		t.state.Loss += losses[k]
-		t.state.Samples[index].Last = t.examples[index].found
+	last, first := lo.FilterReject(batch, func(k, _ int) bool { return len(t.examples[k].Multipliers) > 0 })
+	if err := visit(ctx, first); err != nil {
+		return err
+	}
+	if err := visit(context.WithoutCancel(ctx), last); err != nil {
+		return err
+	}
+	for _, k := range batch {
+		t.descent.add(k, t.examples[k])
+		t.state.Loss += t.examples[k].loss
+		t.state.Samples[k].Last = t.examples[k].found
 	}
 	t.descent.step()
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/infer"
@@ -24,8 +25,9 @@ type example struct {
 	// oracle returns the hinge loss under the current costs, and sets subgradient.
 	oracle      func(ctx context.Context) (float64, error)
 	subgradient []entryWeight
-	// found is the most violating answer of this visit. It becomes Last only when the step is taken.
+	// found is the most violating answer of this visit, and loss its hinge loss. They count only when the step is taken.
 	found mrf.Solution
+	loss  float64
 	// thorough says that this visit updates latent edges, and searches afresh.
 	thorough bool
 }
@@ -50,36 +52,20 @@ func newExample(ctx context.Context, shape Shape, s *Sample, settings *Settings,
 		x.Truth.Labels = append(x.Truth.Labels, max(f.node(i).Label, 0))
 		x.ignored = x.ignored || f.node(i).Label == Ignored
 	}
-	x.weight = meanLoss(s, settings.ClassLoss)
-	x.oracle = x.infer
-	if x.optional {
-		return x, x.guessEdges(ctx)
+	x.weight, x.oracle = meanLoss(s, settings.ClassLoss), x.infer
+	switch {
+	case x.optional:
+		err = x.guessEdges(ctx)
+	case settings.Trainer == Decomposition:
+		x.oracle, err = decomposition(ctx, x)
 	}
-	if settings.Trainer == Decomposition {
-		d, err := newDecomposed(ctx, x)
-		if err != nil {
-			return nil, err
-		}
-		x.oracle = d.step
-	}
-	return x, nil
+	return x, err
 }
 
 func meanLoss(s *Sample, classLoss []float64) float64 {
-	sum, count := 0.0, 0.0
-	for _, node := range s.Nodes {
-		if node.Label != Ignored && classLoss != nil {
-			sum, count = sum+classLoss[node.Label], count+1
-		}
-	}
-	if sum == 0 {
-		return 1
-	}
-	return sum / count
+	known := lo.Filter(s.Nodes, func(node Node, _ int) bool { return node.Label != Ignored && classLoss != nil })
+	return cmp.Or(lo.MeanBy(known, func(node Node) float64 { return classLoss[node.Label] }), 1)
 }
-
-// hasMultipliers reports whether a visit moves multipliers, so that its step must then be taken.
-func (x *example) hasMultipliers() bool { return len(x.Multipliers) > 0 }
 
 // inference returns the settings for one solve among many. A step needs no proof, and the search for one is long on
 // the nearly flat costs of early training, so Auto stands for Dual where the graph is unknown.
@@ -119,10 +105,8 @@ func (x *example) solver(start mrf.Solution) solver {
 // label: with none at the start, the weights of pairs would never move from zero.
 func (x *example) guessEdges(ctx context.Context) error {
 	p := &mrf.Problem{ID: x.ID, MaxDegree: x.MaxDegree, Unary: slices.Repeat([][]float64{{0}}, len(x.Unary))}
-	reward, farthest := &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{-1}}, 0.0
-	for _, pair := range x.sample.Pairs {
-		farthest = max(farthest, min(pair.Distance, MaxFeature))
-	}
+	reward := &mrf.Table{Rows: 1, Cols: 1, Cost: []float64{-1}}
+	farthest := min(lo.MaxBy(x.sample.Pairs, func(p, q Pair) bool { return p.Distance > q.Distance }).Distance, MaxFeature)
 	for _, pair := range x.sample.Pairs {
 		weight, label := 0.0, x.sample.Nodes[pair.I].Label
 		alike := label != Ignored && label == x.sample.Nodes[pair.J].Label

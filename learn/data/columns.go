@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Columns names the columns of a table, in any letter case. Ignore and Names apply to every format.
@@ -65,19 +67,11 @@ func (c *Columns) Check() error {
 	return nil
 }
 
-func (c *Columns) categoryColumns() (names []string) {
-	for _, category := range c.Categories {
-		names = append(names, strings.Split(category, "+")...)
-	}
-	return names
+func (c *Columns) categoryColumns() []string {
+	return lo.FlatMap(c.Categories, func(category string, _ int) []string { return strings.Split(category, "+") })
 }
 
-func (c *Columns) frame() []string {
-	if len(c.Frame) == 0 {
-		return []string{"frame"}
-	}
-	return c.Frame
-}
+func (c *Columns) frame() []string { return lo.CoalesceSliceOrEmpty(c.Frame, []string{"frame"}) }
 
 // answers lists the columns that hold the truth or the split, and so are never features.
 func (c *Columns) answers() []string {
@@ -90,11 +84,8 @@ func (c *Columns) roles() []string {
 }
 
 func among(names []string) func(string) bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[columnName(name)] = true
-	}
-	return func(name string) bool { return set[columnName(name)] }
+	set := lo.KeyBy(names, columnName)
+	return func(name string) bool { return lo.HasKey(set, columnName(name)) }
 }
 
 // resolve replaces patterns by the columns that they match, leaving out those that have another role.
@@ -118,7 +109,6 @@ func (c *Columns) resolve(s *sheet) error {
 }
 
 func expand(patterns []string, s *sheet, taken func(string) bool) (names []string, err error) {
-	seen := map[string]bool{}
 	for _, pattern := range patterns {
 		matches := []string{columnName(pattern)}
 		if !s.has(pattern) && strings.ContainsAny(pattern, "*?[") {
@@ -130,11 +120,7 @@ func expand(patterns []string, s *sheet, taken func(string) bool) (names []strin
 		if len(matches) == 0 {
 			return nil, fmt.Errorf("no column matches %q", pattern)
 		}
-		for _, name := range matches {
-			if !seen[name] {
-				seen[name], names = true, append(names, name)
-			}
-		}
+		names = append(names, matches...)
 	}
-	return names, nil
+	return lo.Uniq(names), nil
 }

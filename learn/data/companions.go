@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"mrfopt/internal/disjoint"
 )
 
@@ -111,13 +113,9 @@ func (s *Set) ReadPairs(r io.Reader, name string) error {
 		if err != nil {
 			return err
 		}
-		frames := map[string][]*Frame{}
+		frames := lo.GroupBy(s.latest, func(f *Frame) string { return f.key })
 		for _, f := range s.latest {
-			key := ""
-			for _, part := range f.Key {
-				key += s.Columns.id(part) + "\x00"
-			}
-			frames[key], f.Listed, f.HasEdges = append(frames[key], f), true, t.edge >= 0
+			f.Listed, f.HasEdges = true, t.edge >= 0
 		}
 		for t.next() {
 			found := slices.DeleteFunc(slices.Clone(frames[t.key(t.frame)]), func(f *Frame) bool {

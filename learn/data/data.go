@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"mrfopt/internal/files"
 	"mrfopt/learn"
 )
@@ -68,6 +70,8 @@ type Frame struct {
 	Cliques []learn.Clique
 	// HasGroups says that Node.Group gives the true graph, and HasEdges that Pair.Edge does.
 	HasGroups, HasEdges bool
+	// key is Key in the form in which it is compared.
+	key string
 }
 
 // Node is one row of a table.
@@ -108,25 +112,27 @@ type TrackID struct{ sequence, split, track string }
 func (f *Frame) TrackID(node *Node) TrackID { return TrackID{f.Sequence, f.Split, node.Track} }
 
 // Edges returns the true edges, each with its lower node first: those marked so, or else all pairs within a group.
-func (f *Frame) Edges() (edges [][2]int) {
+func (f *Frame) Edges() [][2]int {
 	if f.HasEdges {
-		for _, pair := range f.Pairs {
-			if pair.Edge {
-				edges = append(edges, [2]int{min(pair.I, pair.J), max(pair.I, pair.J)})
-			}
-		}
-		return edges
+		return lo.FilterMap(f.Pairs, func(pair Pair, _ int) ([2]int, bool) {
+			return [2]int{min(pair.I, pair.J), max(pair.I, pair.J)}, pair.Edge
+		})
 	}
-	members := map[string][]int{}
-	for j, node := range f.Nodes {
-		if node.Group != "" {
-			for _, i := range members[node.Group] {
-				edges = append(edges, [2]int{i, j})
-			}
-			members[node.Group] = append(members[node.Group], j)
+	return PairsWithin(lo.Times(len(f.Nodes), func(i int) string { return f.Nodes[i].Group }), "")
+}
+
+// PairsWithin returns all pairs of nodes that have the same group, other than alone.
+func PairsWithin[Group comparable](groups []Group, alone Group) [][2]int {
+	pairs, members := [][2]int{}, map[Group][]int{}
+	for j, group := range groups {
+		for _, i := range members[group] {
+			pairs = append(pairs, [2]int{i, j})
+		}
+		if group != alone {
+			members[group] = append(members[group], j)
 		}
 	}
-	return edges
+	return pairs
 }
 
 // Observed reports whether the true graph is known.
@@ -207,16 +213,9 @@ func Select(frames []*Frame, split string) ([]*Frame, error) {
 	if split == "all" || !slices.ContainsFunc(frames, func(f *Frame) bool { return f.Split != "" }) {
 		return frames, nil
 	}
-	var chosen []*Frame
-	var others []string
-	for _, f := range frames {
-		if Fold(f.Split) == split {
-			chosen = append(chosen, f)
-		} else if len(others) < 10 && !slices.Contains(others, f.Split) {
-			others = append(others, f.Split)
-		}
-	}
-	if chosen == nil {
+	chosen := lo.Filter(frames, func(f *Frame, _ int) bool { return Fold(f.Split) == split })
+	if len(chosen) == 0 {
+		others := lo.Take(lo.UniqMap(frames, func(f *Frame, _ int) string { return f.Split }), 10)
 		return nil, fmt.Errorf("no sample has the split %q; choose one of %q, or all", split, others)
 	}
 	return chosen, nil

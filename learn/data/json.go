@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 )
 
@@ -114,9 +116,7 @@ func addFeature(v *learn.Vector, names *Vocabulary, name string, value any) erro
 	case float64:
 		x = value
 	case bool:
-		if value {
-			x = 1
-		}
+		x = lo.Ternary(value, 1.0, 0)
 	case string:
 		v.Add(names.add(name+"="+new(Columns).category(value), Sparse), 1)
 		names.noteString(name, value)
@@ -214,10 +214,7 @@ func (s *Set) addSample(sample *jsonSample) error {
 	}
 	for q, given := range sample.Cliques {
 		features, err := given.Features.vector(&s.Cliques)
-		var nodes []int
-		for _, i := range given.Nodes {
-			nodes = append(nodes, int(i))
-		}
+		nodes := lo.Map(given.Nodes, func(i jsonIndex, _ int) int { return int(i) })
 		if err := cmp.Or(err, checkScope(f, nodes...)); err != nil {
 			return fmt.Errorf("cliques[%d]: %w", q, err)
 		}
@@ -239,18 +236,13 @@ func (s *Set) addPair(f *Frame, given jsonPair, seen map[[2]int]bool) (err error
 	if given.I == nil || given.J == nil {
 		return errors.New("it needs i and j")
 	}
-	pair := Pair{I: int(*given.I), J: int(*given.J), Directed: given.Reverse == nil, Fixed: given.Fixed, Distance: math.NaN()}
+	pair := Pair{I: int(*given.I), J: int(*given.J), Directed: given.Reverse == nil, Fixed: given.Fixed}
+	pair.Edge, pair.Distance, f.HasEdges = lo.FromPtr(given.Edge), lo.FromPtrOr(given.Distance, math.NaN()), f.HasEdges || given.Edge != nil
 	ends := [2]int{min(pair.I, pair.J), max(pair.I, pair.J)}
 	if seen[ends] {
 		return errors.New("these nodes already have a pair")
 	}
 	seen[ends] = true
-	if given.Edge != nil {
-		pair.Edge, f.HasEdges = *given.Edge, true
-	}
-	if given.Distance != nil {
-		pair.Distance = *given.Distance
-	}
 	if pair.Distance < 0 {
 		return errors.New("its distance is negative")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 
@@ -118,21 +119,14 @@ func (s *Set) label(cell string) string {
 	if slices.ContainsFunc(s.Columns.Ignore, func(ignored string) bool { return Fold(ignored) == key || Fold(ignored) == Fold(name) }) {
 		name = ""
 	}
-	if s.labels == nil {
-		s.labels = map[string]string{}
-	}
+	s.labels = lo.CoalesceMapOrEmpty(s.labels)
 	s.labels[strings.Clone(key)] = name
 	return name
 }
 
 // HasLabel reports whether any row that was read has the label, once labels are renamed and ignored.
 func (s *Set) HasLabel(name string) bool {
-	for _, label := range s.labels {
-		if label != "" && Fold(label) == Fold(name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(lo.Values(s.labels), func(label string) bool { return label != "" && Fold(label) == Fold(name) })
 }
 
 // checkLabels reports a label that Columns renames or ignores, but that no file has.

@@ -125,6 +125,9 @@ func (s *sheet) name(column int) string {
 
 // number returns NaN for a missing value.
 func (s *sheet) number(column int) float64 {
+	if column < 0 {
+		return math.NaN()
+	}
 	cell := s.pointed(column)
 	x, err := number(cell)
 	switch {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 )
 
@@ -36,20 +38,12 @@ func (n *numberColumns) add(s *sheet, names []string, vocabulary *Vocabulary, ki
 
 // read returns the current row's values. Rows that have them all share their indices.
 func (n *numberColumns) read(s *sheet) learn.Vector {
-	values := make([]float64, len(n.places))
-	for k, place := range n.places {
-		values[k] = s.number(place)
-	}
+	values := lo.Map(n.places, func(place, _ int) float64 { return s.number(place) })
 	if !slices.ContainsFunc(values, math.IsNaN) {
 		return learn.Vector{Index: slices.Clip(n.features), Value: values}
 	}
-	var v learn.Vector
-	for k, value := range values {
-		if !math.IsNaN(value) {
-			v.Add(int(n.features[k]), value)
-		}
-	}
-	return v
+	isGiven := func(_ int32, k int) bool { return !math.IsNaN(values[k]) }
+	return learn.Vector{Index: lo.Filter(n.features, isGiven), Value: slices.DeleteFunc(slices.Clone(values), math.IsNaN)}
 }
 
 func (s *Set) openTable(text []byte) (*table, error) {
@@ -115,10 +109,8 @@ func (s *Set) readTable(text []byte) error {
 }
 
 func (t *table) newFrame() *Frame {
-	f := &Frame{Split: t.naming.id(t.name(t.split)), Time: math.NaN(), HasGroups: t.group >= 0}
-	for _, column := range t.frame {
-		f.Key = append(f.Key, t.name(column))
-	}
+	f := &Frame{Split: t.naming.id(t.name(t.split)), Time: math.NaN(), HasGroups: t.group >= 0, key: t.key(t.frame)}
+	f.Key = lo.Map(t.frame, func(column, _ int) string { return t.name(column) })
 	last := len(t.frame) - 1
 	f.Sequence = strconv.Itoa(t.set.files) + "\x00" + t.key(t.frame[:last])
 	if time, err := number(f.Key[last]); err == nil {
@@ -168,11 +160,7 @@ func (t *table) node() Node {
 
 // readAngle returns radians. More than two turns of those are taken for degrees that were not declared.
 func (t *table) readAngle() (angle float64, known bool) {
-	if t.angle < 0 {
-		return 0, false
-	}
-	angle = t.number(t.angle)
-	switch {
+	switch angle = t.number(t.angle); {
 	case math.IsNaN(angle):
 		return 0, false
 	case t.naming.Degrees:

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"sync/atomic"
+
+	"github.com/samber/lo"
 
 	"mrfopt/internal/parallel"
 	"mrfopt/learn"
@@ -46,8 +47,7 @@ func (e *Encoder) bind(set *data.Set) (*boundEncoder, error) {
 	for _, m := range enc.viewMeasures {
 		enc.reach = max(enc.reach, m.formula.reach, m.by.reach)
 	}
-	enc.mutualMeasures = slices.DeleteFunc(slices.Clone(enc.viewMeasures), func(m boundMeasure) bool { return !m.Mutual })
-	enc.viewMeasures = slices.DeleteFunc(enc.viewMeasures, func(m boundMeasure) bool { return m.Mutual })
+	enc.mutualMeasures, enc.viewMeasures = lo.FilterReject(enc.viewMeasures, func(m boundMeasure, _ int) bool { return m.Mutual })
 	enc.measureWidth = totalWidth(e.PairMeasures)
 	if len(set.Columns.Categories) > 0 && set.Format == data.Table && !set.Columns.Version1Names {
 		enc.nodes.bindOtherCases(&set.Nodes)
@@ -59,18 +59,11 @@ func (e *Encoder) bind(set *data.Set) (*boundEncoder, error) {
 }
 
 func indexOf(names []string) map[string]int {
-	index := make(map[string]int, len(names))
-	for k, name := range names {
-		index[data.Fold(name)] = k
-	}
-	return index
+	return lo.SliceToMapI(names, func(name string, k int) (string, int) { return data.Fold(name), k })
 }
 
 func labelOf(index map[string]int, name string) int {
-	if label, known := index[data.Fold(name)]; known {
-		return label
-	}
-	return learn.Ignored
+	return lo.ValueOr(index, data.Fold(name), learn.Ignored)
 }
 
 // Sampler returns a function that gives the sample of any frame of the set, and may be called concurrently. A sample is
@@ -90,17 +83,9 @@ func (e *Encoder) Samples(ctx context.Context, set *data.Set, frames []*data.Fra
 		return nil, err
 	}
 	workers = min(cmp.Or(workers, runtime.GOMAXPROCS(0)), len(frames))
-	samples, failures, memories := make([]learn.Sample, len(frames)), make([]error, len(frames)), make([]Memory, workers)
-	var stored atomic.Int64
-	var failed atomic.Bool
-	parallel.For(workers, len(frames), func(worker, k int) {
-		if failed.Load() || ctx.Err() != nil {
-			return
-		}
-		samples[k], failures[k] = enc.encode(frames[k], &memories[worker], &stored)
-		if failures[k] != nil {
-			failed.Store(true)
-		}
+	samples, memories, stored := make([]learn.Sample, len(frames)), make([]Memory, workers), new(atomic.Int64)
+	return samples, parallel.Try(ctx, workers, len(frames), func(worker, k int) (err error) {
+		samples[k], err = enc.encode(frames[k], &memories[worker], stored)
+		return err
 	})
-	return samples, cmp.Or(ctx.Err(), cmp.Or(failures...))
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 )
@@ -111,12 +113,8 @@ func defaultGraph(format data.Format, observed bool) Graph {
 
 func greatestDegree(frames []*data.Frame) (most int) {
 	for _, f := range frames {
-		degree := make([]int, len(f.Nodes))
-		for _, edge := range f.Edges() {
-			degree[edge[0]]++
-			degree[edge[1]]++
-		}
-		most = max(most, slices.Max(degree))
+		ends := lo.FlatMap(f.Edges(), func(edge [2]int, _ int) []int { return edge[:] })
+		most = max(most, lo.Max(lo.Values(lo.CountValues(ends))))
 	}
 	return most
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/internal/spanning"
 	"mrfopt/learn/data"
 )
@@ -127,21 +129,17 @@ func nearest(nodes int, edges []spanning.Edge, count int) []bool {
 		}
 	}
 	keep := make([]bool, len(edges))
-	for _, list := range shortest {
-		for _, e := range list {
-			keep[e] = true
-		}
+	for _, e := range slices.Concat(shortest...) {
+		keep[e] = true
 	}
 	return keep
 }
 
 // trueEdges returns the test of whether a pair of the frame is a true edge. Only an observed graph has any.
 func (enc *boundEncoder) trueEdges(f *data.Frame) func(candidate) bool {
-	present := map[[2]int]bool{}
+	var present map[[2]int]struct{}
 	if enc.Graph == Observed {
-		for _, edge := range f.Edges() {
-			present[edge] = true
-		}
+		present = lo.Keyify(f.Edges())
 	}
-	return func(pair candidate) bool { return present[[2]int{min(pair.I, pair.J), max(pair.I, pair.J)}] }
+	return func(pair candidate) bool { return lo.HasKey(present, [2]int{min(pair.I, pair.J), max(pair.I, pair.J)}) }
 }

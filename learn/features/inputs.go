@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 )
@@ -102,17 +104,9 @@ func bind(what string, inputs []Input, names *data.Vocabulary) (binding, error) 
 // bindOtherCases lets a category that training did not see stand for the one that differs from it only in letter case,
 // if there is just one. A spreadsheet turns "True" into "TRUE".
 func (b binding) bindOtherCases(names *data.Vocabulary) {
-	byLower := map[string][]int32{}
-	for k, input := range b.inputs {
-		lower := strings.ToLower(input.Name)
-		byLower[lower] = append(byLower[lower], int32(k))
-	}
+	byLower := lo.GroupBy(lo.RangeFrom[int32](0, len(b.inputs)), func(k int32) string { return strings.ToLower(b.inputs[k].Name) })
 	for index, feature := range names.Features {
-		if b.place[index] >= 0 {
-			continue
-		}
-		matches := byLower[strings.ToLower(feature.Name)]
-		if len(matches) == 1 {
+		if matches := byLower[strings.ToLower(feature.Name)]; b.place[index] < 0 && len(matches) == 1 {
 			b.place[index] = matches[0]
 		}
 	}

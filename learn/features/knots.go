@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn/data"
 )
 
@@ -90,26 +92,15 @@ func measuresOf(all []formula, quantiles []float64, subjects []subject, ramps bo
 }
 
 // knots returns the distinct quantiles of the formula's values, or its classes. There are none if it has no values.
-func (f formula) knots(quantiles []float64, subjects []subject) (knots []float64) {
-	var values []float64
-	for k := range subjects {
-		x := f.value(&subjects[k])
-		if !math.IsNaN(x) && !math.IsInf(x, 0) {
-			values = append(values, x)
-		}
-	}
-	if len(values) == 0 {
+func (f formula) knots(quantiles []float64, subjects []subject) []float64 {
+	values := lo.Times(len(subjects), func(k int) float64 { return f.value(&subjects[k]) })
+	values = slices.DeleteFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+	switch {
+	case len(values) == 0:
 		return nil
-	}
-	if f.classes > 0 {
-		for class := range f.classes {
-			knots = append(knots, float64(class))
-		}
-		return knots
+	case f.classes > 0:
+		return lo.RangeFrom(0.0, f.classes)
 	}
 	slices.Sort(values)
-	for _, quantile := range quantiles {
-		knots = append(knots, values[int(quantile*float64(len(values)))])
-	}
-	return slices.Compact(knots)
+	return slices.Compact(lo.Map(quantiles, func(quantile float64, _ int) float64 { return values[int(quantile*float64(len(values)))] }))
 }

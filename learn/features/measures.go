@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 )
 
@@ -65,11 +67,8 @@ func (m *Measure) width() int {
 	return len(m.Knots)
 }
 
-func totalWidth(measures []Measure) (width int) {
-	for k := range measures {
-		width += measures[k].width()
-	}
-	return width
+func totalWidth(measures []Measure) int {
+	return lo.SumBy(measures, func(m Measure) int { return m.width() })
 }
 
 // shares yields the knots among which x is shared, each with its share.

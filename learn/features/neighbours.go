@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
 // neighbour is one of the people nearest to someone.
@@ -46,11 +48,7 @@ func (s *subject) rank() float64 {
 	if len(nearest) == 0 {
 		return math.NaN()
 	}
-	farther := slices.IndexFunc(nearest, func(third neighbour) bool { return third.now >= distance })
-	if farther < 0 {
-		return float64(len(nearest))
-	}
-	return float64(farther)
+	return float64(lo.CountBy(nearest, func(third neighbour) bool { return third.now < distance }))
 }
 
 // detour is the distance, divided by the longer leg of the best way through a third person. It is above 1 if someone

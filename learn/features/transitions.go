@@ -3,6 +3,9 @@ package features
 import (
 	"slices"
 
+	"github.com/samber/lo"
+	"gonum.org/v1/gonum/floats"
+
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 )
@@ -25,14 +28,13 @@ func (e *Encoder) forbiddenTransitions(frames []*data.Frame) (forbidden [][2]int
 	}
 	index := indexOf(e.Labels)
 	starts, steps, ends := map[[2]int]float64{}, map[[2]int]float64{}, map[[2]int]float64{}
-	labels, shares, known := make([]int, len(e.Labels)), make([]float64, len(e.Labels)), 0.0
+	shares := make([]float64, len(e.Labels))
 	for _, f := range frames {
 		previous := learn.Ignored
 		for i, node := range f.Nodes {
 			label := labelOf(index, node.Label)
 			if label != learn.Ignored {
 				shares[label]++
-				known++
 				if i == 0 {
 					starts[[2]int{learn.Boundary, label}]++
 				}
@@ -46,10 +48,8 @@ func (e *Encoder) forbiddenTransitions(frames []*data.Frame) (forbidden [][2]int
 			previous = label
 		}
 	}
-	for label := range labels {
-		labels[label], shares[label] = label, shares[label]/known
-	}
-	boundary := []int{learn.Boundary}
+	floats.Scale(1/floats.Sum(shares), shares)
+	labels, boundary := lo.Range(len(e.Labels)), []int{learn.Boundary}
 	return slices.Concat(e.unseen(starts, boundary, labels, shares), e.unseen(steps, labels, labels, shares), e.unseen(ends, labels, boundary, shares))
 }
 
@@ -60,23 +60,12 @@ func (e *Encoder) forbiddenTransitions(frames []*data.Frame) (forbidden [][2]int
 // hundred of those to come will be new.
 func (e *Encoder) unseen(counts map[[2]int]float64, from, to []int, shares []float64) (forbidden [][2]int) {
 	const enough, novelty = 5, 0.01
-	var total, once float64
-	for _, count := range counts {
-		total += count
-		if count == 1 {
-			once++
-		}
-	}
-	share := func(label int) float64 {
-		if label == learn.Boundary {
-			return 1
-		}
-		return shares[label]
-	}
+	total, once := floats.Sum(lo.Values(counts)), float64(lo.Count(lo.Values(counts), 1))
+	shares = append([]float64{1}, shares...) // That of the boundary comes first.
 	complete := e.Transitions == SeenTransitions || once+1 <= novelty*total
 	for _, a := range from {
 		for _, b := range to {
-			if counts[[2]int{a, b}] == 0 && (complete || total*share(a)*share(b) >= enough) {
+			if counts[[2]int{a, b}] == 0 && (complete || total*shares[a+1]*shares[b+1] >= enough) {
 				forbidden = append(forbidden, [2]int{a, b})
 			}
 		}

@@ -1,11 +1,7 @@
 // Package metrics scores predicted labels and graphs. Every score is a fraction, and is 0 where it is undefined.
 package metrics
 
-import (
-	"slices"
-
-	"github.com/samber/lo"
-)
+import "github.com/samber/lo"
 
 // Scores is a precision and a recall, with their harmonic mean.
 type Scores struct {
@@ -94,10 +90,8 @@ func (c *Confusion) Labels() *Labels {
 	if len(c.counts) == 0 {
 		return nil
 	}
-	sheet, counts := &Labels{Confusion: make([][]int, len(c.names))}, make([]Counts, len(c.names))
-	for a := range sheet.Confusion {
-		sheet.Confusion[a] = slices.Repeat([]int{0}, len(c.names))
-	}
+	n := len(c.names)
+	sheet, counts := &Labels{Confusion: lo.Chunk(make([]int, n*n), n)}, make([]Counts, n)
 	for cell, count := range c.counts {
 		sheet.Confusion[cell[0]][cell[1]] = count
 		counts[cell[0]].True += count

@@ -5,7 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"github.com/samber/lo"
+	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/infer"
 	"mrfopt/learn"
@@ -113,25 +117,18 @@ func (c Comparison) threshold(ctx context.Context, p *Predictor) (*Report, error
 	if err := cmp.Or(trainErr, testErr); err != nil {
 		return nil, err
 	}
-	var lengths []float64
-	for _, sample := range known {
-		for _, pair := range sample.Pairs {
-			lengths = append(lengths, pair.Distance)
-		}
-	}
+	lengths := lo.FlatMap(known, func(s learn.Sample, _ int) []float64 {
+		return lo.Map(s.Pairs, func(pair learn.Pair, _ int) float64 { return pair.Distance })
+	})
 	slices.Sort(lengths)
 	if len(test) == 0 || len(lengths) == 0 || lengths[len(lengths)-1] == 0 {
 		return nil, errInapplicable
 	}
-	best, bestScore := 0.0, -1.0
-	for trial := range trials {
-		share := float64(trial+1) / trials
-		limit := lengths[int(share*share*float64(len(lengths)-1))]
-		score := within(limit, train, known).Groups.Scores().F1
-		if score > bestScore {
-			best, bestScore = limit, score
-		}
-	}
+	limits := lo.Times(trials, func(trial int) float64 {
+		return lengths[int(math.Pow(float64(trial+1)/trials, 2)*float64(len(lengths)-1))]
+	})
+	scores := lo.Map(limits, func(limit float64, _ int) float64 { return within(limit, train, known).Groups.Scores().F1 })
+	best := limits[floats.MaxIdx(scores)]
 	report := &Report{Frames: len(test), Threshold: best}
 	report.setGraphs(within(best, test, held))
 	return report, nil
@@ -143,12 +140,7 @@ func observedFrames(frames []*data.Frame) []*data.Frame {
 
 func within(limit float64, frames []*data.Frame, samples []learn.Sample) (graphs metrics.Graphs) {
 	for k, f := range frames {
-		var edges [][2]int
-		for _, pair := range samples[k].Pairs {
-			if pair.Distance <= limit {
-				edges = append(edges, [2]int{pair.I, pair.J})
-			}
-		}
+		edges := lo.FilterMap(samples[k].Pairs, func(pair learn.Pair, _ int) ([2]int, bool) { return [2]int{pair.I, pair.J}, pair.Distance <= limit })
 		graphs.Add(len(f.Nodes), f.Edges(), edges)
 	}
 	return graphs

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"
 )
@@ -31,49 +33,21 @@ func deal(frames []*data.Frame, count int, seed uint64) ([]fold, error) {
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
-	byLabel := map[string][][]*data.Frame{}
-	var labels []string
-	for _, unit := range units {
-		label := mostCommonLabel(unit)
-		if byLabel[label] == nil {
-			labels = append(labels, label)
-		}
-		byLabel[label] = append(byLabel[label], unit)
-	}
-	heldOutIn, dealt := map[*data.Frame]int{}, 0
-	for _, label := range labels {
-		for _, unit := range byLabel[label] {
-			for _, f := range unit {
-				heldOutIn[f] = dealt % count
-			}
-			dealt++
+	heldOutIn := map[*data.Frame]int{}
+	for dealt, unit := range slices.Concat(lo.PartitionBy(units, mostCommonLabel)...) {
+		for _, f := range unit {
+			heldOutIn[f] = dealt % count
 		}
 	}
-	folds := make([]fold, count)
-	for _, f := range frames {
-		for k := range folds {
-			if heldOutIn[f] == k {
-				folds[k].test = append(folds[k].test, f)
-			} else {
-				folds[k].train = append(folds[k].train, f)
-			}
-		}
-	}
-	return folds, nil
+	return lo.Times(count, func(k int) (part fold) {
+		part.test, part.train = lo.FilterReject(frames, func(f *data.Frame, _ int) bool { return heldOutIn[f] == k })
+		return part
+	}), nil
 }
 
 // sequences groups the frames by sequence. A frame that is in none, as in SVM-HMM and JSON, stands alone.
-func sequences(frames []*data.Frame) (all [][]*data.Frame) {
-	index := map[string]int{}
-	for _, f := range frames {
-		k, ok := index[f.Sequence]
-		if !ok || f.Sequence == "" {
-			k = len(all)
-			index[f.Sequence], all = k, append(all, nil)
-		}
-		all[k] = append(all[k], f)
-	}
-	return all
+func sequences(frames []*data.Frame) [][]*data.Frame {
+	return lo.PartitionBy(frames, func(f *data.Frame) any { return lo.Ternary[any](f.Sequence == "", f, f.Sequence) })
 }
 
 // stretches cuts each sequence into count runs of about equal length, or into single frames if it is shorter. The seed
@@ -93,9 +67,5 @@ func stretches(whole [][]*data.Frame, count int, seed uint64) (all [][]*data.Fra
 }
 
 func mostCommonLabel(frames []*data.Frame) string {
-	var whole data.Frame
-	for _, f := range frames {
-		whole.Nodes = append(whole.Nodes, f.Nodes...)
-	}
-	return features.SceneOf(&whole)
+	return features.SceneOf(&data.Frame{Nodes: lo.FlatMap(frames, func(f *data.Frame, _ int) []data.Node { return f.Nodes })})
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/infer"
 	"mrfopt/internal/disjoint"
 	"mrfopt/internal/parallel"
@@ -37,63 +39,33 @@ func (p *Predictor) Predict(ctx context.Context, set *data.Set, frames []*data.F
 	if len(frames) > 1 {
 		settings.Workers, settings.Progress = 1, nil
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	answers := make([]Answer, len(frames))
-	memories := make([]features.Memory, min(workers, len(frames)))
-	parallel.For(len(memories), len(frames), func(worker, k int) {
-		if ctx.Err() != nil {
-			return
-		}
+	answers, memories := make([]Answer, len(frames)), make([]features.Memory, min(workers, len(frames)))
+	return answers, parallel.Try(ctx, len(memories), len(frames), func(worker, k int) error {
 		sample, err := sampleOf(frames[k], &memories[worker])
 		if err == nil {
-			answers[k], err = p.answer(ctx, &sample, settings)
+			answers[k], err = p.answer(ctx, frames[k], &sample, settings)
 		}
-		answers[k].Frame = frames[k]
-		if err != nil {
-			cancel(err)
-		} else if done != nil {
+		if done != nil {
 			done()
 		}
+		return err
 	})
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return answers, nil
 }
 
-func (p *Predictor) answer(ctx context.Context, sample *learn.Sample, settings infer.Settings) (Answer, error) {
-	prediction, err := p.Model.Predict(ctx, sample, settings)
-	if err != nil {
-		return Answer{}, err
+func (p *Predictor) answer(ctx context.Context, f *data.Frame, sample *learn.Sample, settings infer.Settings) (a Answer, err error) {
+	if a.Prediction, err = p.Model.Predict(ctx, sample, settings); err != nil {
+		return a, err
 	}
-	answer := Answer{Prediction: prediction, Edges: [][2]int{}}
-	for _, label := range prediction.Labels {
-		answer.Names = append(answer.Names, p.Encoder.Labels[label])
+	a.Frame, a.Names = f, lo.Map(a.Labels, func(label, _ int) string { return p.Encoder.Labels[label] })
+	if a.Scene != learn.Ignored {
+		a.SceneName = p.Encoder.SceneLabels[a.Scene]
 	}
-	if prediction.Scene != learn.Ignored {
-		answer.SceneName = p.Encoder.SceneLabels[prediction.Scene]
+	a.Edges = lo.Map(a.Pairs, func(e, _ int) [2]int { return [2]int{sample.Pairs[e].I, sample.Pairs[e].J} })
+	if p.Encoder.Groups && !p.Encoder.Listed { // Members who are too far apart to have been candidates are joined too.
+		groups, _ := disjoint.Components(len(a.Names), a.Edges)
+		a.Edges = data.PairsWithin(groups, -1)
 	}
-	for _, e := range prediction.Pairs {
-		answer.Edges = append(answer.Edges, [2]int{sample.Pairs[e].I, sample.Pairs[e].J})
-	}
-	if p.Encoder.Groups && !p.Encoder.Listed {
-		answer.Edges = allPairsWithin(len(answer.Names), answer.Edges)
-	}
-	return answer, nil
-}
-
-// allPairsWithin joins all members of each group, also those who are too far apart to have been candidates.
-func allPairsWithin(nodes int, chosen [][2]int) [][2]int {
-	groups, _ := disjoint.Components(nodes, chosen)
-	edges, members := [][2]int{}, make([][]int, len(groups))
-	for j, group := range groups {
-		for _, i := range members[group] {
-			edges = append(edges, [2]int{i, j})
-		}
-		members[group] = append(members[group], j)
-	}
-	return edges
+	return a, nil
 }
 
 // Problems calls use with the inference problem of each frame in turn. A scene is its last node.

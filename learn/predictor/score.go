@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"
 	"mrfopt/learn/metrics"
@@ -41,11 +43,7 @@ type tally struct {
 }
 
 func newTally(names []string) tally {
-	t := tally{metrics.NewConfusion(names), map[string]string{}}
-	for _, name := range names {
-		t.spelling[data.Fold(name)] = name
-	}
-	return t
+	return tally{metrics.NewConfusion(names), lo.KeyBy(names, data.Fold)}
 }
 
 // add counts a prediction if it and the truth exist, and reports whether it did and whether it was right.
@@ -63,14 +61,17 @@ func (p *Predictor) Score(answers []Answer) (*Report, error) {
 	r, share := &Report{Frames: len(answers), Strength: p.Strength}, 1/float64(len(answers))
 	nodes, scenes := newTally(p.Encoder.Labels), newTally(p.Encoder.SceneLabels)
 	var graphs metrics.Graphs
-	var labelled, perfect, proved, observed int
+	var isRight []bool // for each frame with labels
+	observed := 0
 	for _, answer := range answers {
 		f, anyCounted, allRight := answer.Frame, false, true
 		for i, node := range f.Nodes {
 			counted, right := nodes.add(node.Label, answer.Names[i])
 			anyCounted, allRight = anyCounted || counted, allRight && right
 		}
-		labelled, perfect, proved = labelled+count(anyCounted), perfect+count(anyCounted && allRight), proved+count(answer.Optimal)
+		if anyCounted {
+			isRight = append(isRight, allRight)
+		}
 		if answer.SceneName != "" {
 			scenes.add(features.SceneOf(f), answer.SceneName)
 		}
@@ -81,7 +82,7 @@ func (p *Predictor) Score(answers []Answer) (*Report, error) {
 		r.MeanEnergy, r.SecondsPerFrame = r.MeanEnergy+share*answer.Energy, r.SecondsPerFrame+share*answer.Elapsed.Seconds()
 	}
 	switch {
-	case labelled == 0 && observed == 0:
+	case isRight == nil && observed == 0:
 		return nil, errors.New("the data has no labels or groups to compare with")
 	case max(nodes.Classes()-len(p.Encoder.Labels), scenes.Classes()-len(p.Encoder.SceneLabels)) > maxUnknownLabels:
 		return nil, fmt.Errorf("the data has more than %d labels that the model lacks", maxUnknownLabels)
@@ -89,18 +90,12 @@ func (p *Predictor) Score(answers []Answer) (*Report, error) {
 		r.setGraphs(graphs)
 	}
 	r.Labels, r.Scene = nodes.Labels(), scenes.Labels()
-	r.FrameAccuracy, r.Proved = float64(perfect)/float64(max(labelled, 1)), float64(proved)/float64(len(answers))
+	r.FrameAccuracy = float64(lo.Count(isRight, true)) / float64(max(len(isRight), 1))
+	r.Proved = float64(lo.CountBy(answers, func(a Answer) bool { return a.Optimal })) / float64(len(answers))
 	return r, nil
 }
 
 func (r *Report) setGraphs(graphs metrics.Graphs) {
 	r.Edges, r.Groups = new(graphs.Edges.Scores()), new(graphs.Groups.Scores())
 	r.TolerantGroups = new(graphs.TolerantGroups.Scores())
-}
-
-func count(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"
@@ -63,16 +65,10 @@ func chooseStrength(ctx context.Context, set *data.Set, frames []*data.Frame, re
 	recipe.auxiliary = true
 	best := usual
 	bestScore, err := heldOutScore(ctx, set, parts, recipe, best)
-	if err != nil {
-		return 0, err
-	}
 	for _, step := range []float64{factor, 1 / factor} {
-		for range mostSteps {
-			score, err := heldOutScore(ctx, set, parts, recipe, best*step)
-			if err != nil {
-				return 0, err
-			}
-			if score < bestScore+clearGain {
+		for tried := 0; tried < mostSteps && err == nil; tried++ {
+			var score float64
+			if score, err = heldOutScore(ctx, set, parts, recipe, best*step); score < bestScore+clearGain {
 				break
 			}
 			best, bestScore = best*step, score
@@ -81,24 +77,22 @@ func chooseStrength(ctx context.Context, set *data.Set, frames []*data.Frame, re
 			break
 		}
 	}
-	return best, nil
+	return best, err
 }
 
 // heldOutScore scores the held-out answers of all the folds together: by the F1 of the labels, plus that of the groups
 // if the graph is learned from them.
-func heldOutScore(ctx context.Context, set *data.Set, folds []fold, recipe Recipe, strength float64) (float64, error) {
+func heldOutScore(ctx context.Context, set *data.Set, folds []fold, recipe Recipe, strength float64) (score float64, err error) {
+	inference := recipe.Settings.Inference
 	recipe.Settings.Strength = strength
 	var all []Answer
 	var p *Predictor
 	for k, fold := range folds {
 		recipe.announce(fmt.Sprintf("strength %g, part %d of %d", strength, k+1, len(folds)))
-		var err error
-		p, err = Fit(ctx, set, fold.train, recipe)
-		if err != nil {
-			return 0, err
+		var answers []Answer
+		if p, err = Fit(ctx, set, fold.train, recipe); err == nil {
+			answers, err = p.Predict(ctx, set, fold.test, inference.WithOptionsOf(inference.Method), nil)
 		}
-		inference := recipe.Settings.Inference
-		answers, err := p.Predict(ctx, set, fold.test, inference.WithOptionsOf(inference.Method), nil)
 		if err != nil {
 			return 0, err
 		}
@@ -108,10 +102,7 @@ func heldOutScore(ctx context.Context, set *data.Set, folds []fold, recipe Recip
 	if err != nil {
 		return 0, err
 	}
-	score := 0.0
-	if report.Labels != nil {
-		score += report.F1
-	}
+	score = lo.FromPtr(report.Labels).F1
 	if report.Groups != nil && p.Encoder.Graph == features.Observed {
 		score += report.Groups.F1
 	}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
 	"mrfopt/infer"
 	"mrfopt/learn/data"
-	"mrfopt/learn/metrics"
 )
 
 // Validation cross-validates a recipe. Everything that is learned or chosen, the strength included, comes from the
@@ -104,32 +104,21 @@ func (v Validation) runFold(ctx context.Context, part fold, name string) ([]Row,
 }
 
 func (s *Summary) summarise(reference *Summary) {
-	var accuracy, f1, difference, scene, edges, groups, tolerant []float64
-	addF1 := func(values *[]float64, scores *metrics.Scores) {
-		if scores != nil {
-			*values = append(*values, scores.F1)
-		}
+	// over returns the spread of a score over the folds that have it.
+	over := func(score func(own, other Report) (float64, bool)) *Spread {
+		return spreadOf(lo.FilterMap(s.Folds, func(row Row, k int) (float64, bool) {
+			return score(lo.FromPtr(row.Report), lo.FromPtr(reference.Folds[k].Report))
+		}))
 	}
-	for k, row := range s.Folds {
-		if row.Report == nil {
-			continue
-		}
-		if row.Labels != nil {
-			accuracy, f1 = append(accuracy, row.Accuracy), append(f1, row.F1)
-		}
-		other := reference.Folds[k].Report
-		if s != reference && row.Labels != nil && other != nil && other.Labels != nil {
-			difference = append(difference, row.F1-other.F1)
-		}
-		if row.Scene != nil {
-			scene = append(scene, row.Scene.F1)
-		}
-		addF1(&edges, row.Edges)
-		addF1(&groups, row.Groups)
-		addF1(&tolerant, row.TolerantGroups)
-	}
-	s.Accuracy, s.F1, s.F1Difference, s.SceneF1 = spreadOf(accuracy), spreadOf(f1), spreadOf(difference), spreadOf(scene)
-	s.EdgeF1, s.GroupF1, s.TolerantGroupF1 = spreadOf(edges), spreadOf(groups), spreadOf(tolerant)
+	s.Accuracy = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Labels).Accuracy, r.Labels != nil })
+	s.F1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Labels).F1, r.Labels != nil })
+	s.SceneF1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Scene).F1, r.Scene != nil })
+	s.EdgeF1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Edges).F1, r.Edges != nil })
+	s.GroupF1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Groups).F1, r.Groups != nil })
+	s.TolerantGroupF1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.TolerantGroups).F1, r.TolerantGroups != nil })
+	s.F1Difference = over(func(r, other Report) (float64, bool) {
+		return lo.FromPtr(r.Labels).F1 - lo.FromPtr(other.Labels).F1, s != reference && r.Labels != nil && other.Labels != nil
+	})
 }
 
 func spreadOf(values []float64) *Spread {

@@ -7,6 +7,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"mrfopt/internal/disjoint"
 )
 
@@ -56,12 +58,8 @@ func Partition(ctx context.Context, nodes int, edges []Edge, maxSize, maxSteps i
 	if maxSteps == 0 {
 		return s.part, false
 	}
-	members := make([][]int, nodes)
-	for i, c := range component {
-		members[c] = append(members[c], i)
-	}
 	optimal = true
-	for _, list := range members {
+	for _, list := range lo.PartitionBy(lo.Range(nodes), func(i int) int { return component[i] }) {
 		if len(list) > 2 {
 			optimal = ctx.Err() == nil && s.branchAndBound(list, maxSteps) && optimal
 		}
@@ -71,16 +69,7 @@ func Partition(ctx context.Context, nodes int, edges []Edge, maxSize, maxSteps i
 
 // newSearch starts with every node alone.
 func newSearch(nodes int, edges []Edge, maxSize int) *search {
-	s := &search{arcs: make([][]arc, nodes), part: make([]int, nodes), members: make([][]int, nodes), maxSize: maxSize}
-	degrees, store, singles := make([]int, nodes), make([]arc, 2*len(edges)), make([]int, nodes)
-	for _, edge := range edges {
-		degrees[edge.I]++
-		degrees[edge.J]++
-	}
-	for i, degree := range degrees {
-		s.arcs[i], store = store[:0:degree], store[degree:]
-		s.part[i], singles[i], s.members[i] = i, i, singles[i:i+1:i+1]
-	}
+	s := &search{arcs: make([][]arc, nodes), part: lo.Range(nodes), members: slices.Collect(slices.Chunk(lo.Range(nodes), 1)), maxSize: maxSize}
 	for _, edge := range edges {
 		s.arcs[edge.I] = append(s.arcs[edge.I], arc{edge.J, edge.Cost})
 		s.arcs[edge.J] = append(s.arcs[edge.J], arc{edge.I, edge.Cost})
@@ -124,11 +113,7 @@ func (s *search) merge(p, q int) bool {
 	if len(s.members[p]) > len(s.members[q]) {
 		p, q = q, p
 	}
-	between := 0.0
-	for _, i := range s.members[p] {
-		between += s.cost(i, q)
-	}
-	if between > -improvement {
+	if lo.SumBy(s.members[p], func(i int) float64 { return s.cost(i, q) }) > -improvement {
 		return false
 	}
 	for _, i := range s.members[p] {
