@@ -31,7 +31,7 @@ func (s *Study) figure(rows ...[]*plot.Plot) Figure {
 		if missing := s.count(k, Run.unanswered); missing > 0 {
 			name += fmt.Sprintf(" (! no answer to %d of %d)", missing, len(s.Trials))
 		}
-		figure.Legend = append(figure.Legend, name)
+		figure.Legend = append(figure.Legend, chart.SeriesKey(name, len(figure.Legend)))
 	}
 	return figure
 }

@@ -6,7 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/gonum/stat"
+
+	"mrfopt/internal/disjoint"
 )
 
 // arrangement places the nodes of a graph so that an edge is about 1 long.
@@ -16,31 +20,15 @@ type arrangement struct {
 	hops       []int // scratch of breadthFirst, −1 between calls
 }
 
-func newArrangement(n int, edges [][2]int) *arrangement {
-	a := &arrangement{make([][]int, n), make([]r2.Vec, n), slices.Repeat([]int{-1}, n)}
-	for _, edge := range edges {
-		i, j := edge[0], edge[1]
-		a.neighbours[i], a.neighbours[j] = append(a.neighbours[i], j), append(a.neighbours[j], i)
-	}
-	return a
-}
-
 // arrange lays out each connected component, and packs them in rows.
 func arrange(n int, edges [][2]int) []r2.Vec {
-	a := newArrangement(n, edges)
-	var components [][]int
-	placed := make([]bool, n)
-	for root := range n {
-		if placed[root] {
-			continue
-		}
-		var nodes []int
-		branches := false
-		a.breadthFirst(root, func(i, _ int) {
-			nodes, placed[i], branches = append(nodes, i), true, branches || len(a.neighbours[i]) > 2
-		})
-		components = append(components, nodes)
-		if branches {
+	reversed := lo.Map(edges, func(edge [2]int, _ int) [2]int { return [2]int{edge[1], edge[0]} })
+	neighbours, degrees := successors(n, slices.Concat(edges, reversed))
+	a := &arrangement{neighbours, make([]r2.Vec, n), slices.Repeat([]int{-1}, n)}
+	roots, _ := disjoint.Components(n, edges)
+	components := lo.PartitionBy(lo.Range(n), func(i int) int { return roots[i] })
+	for _, nodes := range components {
+		if slices.ContainsFunc(nodes, func(i int) bool { return degrees[i] > 2 }) {
 			a.minimiseStress(nodes)
 		} else {
 			a.placeOnCircle(nodes)
@@ -68,11 +56,11 @@ func (a *arrangement) breadthFirst(root int, visit func(node, hops int)) {
 	}
 }
 
-// placeOnCircle puts a path or a cycle round a circle. The last node of a breadth-first walk is an end of a path.
+// placeOnCircle puts a path, from one of its ends, or a cycle round a circle.
 func (a *arrangement) placeOnCircle(nodes []int) {
 	step := 2 * math.Pi / float64(max(2, len(nodes)))
 	radius := 0.5 / math.Sin(step/2)
-	previous, i := -1, nodes[len(nodes)-1]
+	previous, i := -1, lo.FindOrElse(nodes, nodes[0], func(i int) bool { return len(a.neighbours[i]) < 2 })
 	for k := range nodes {
 		sin, cos := math.Sincos(step * float64(k))
 		a.points[i] = r2.Vec{X: radius * cos, Y: radius * sin}
@@ -126,15 +114,13 @@ func (a *arrangement) minimiseStress(nodes []int) {
 
 // alignWithAxes turns a component so that its edges run mostly along the axes, which sets a grid straight.
 func (a *arrangement) alignWithAxes(nodes []int) {
-	var sines, cosines float64
+	var angles []float64
 	for _, i := range nodes {
 		for _, j := range a.neighbours[i] {
-			along := r2.Sub(a.points[i], a.points[j])
-			sin, cos := math.Sincos(4 * math.Atan2(along.Y, along.X))
-			sines, cosines = sines+sin, cosines+cos
+			angles = append(angles, 4*math.Atan2(a.points[i].Y-a.points[j].Y, a.points[i].X-a.points[j].X))
 		}
 	}
-	turn := r2.NewRotation(-math.Atan2(sines, cosines)/4, r2.Vec{})
+	turn := r2.NewRotation(-stat.CircularMean(angles, nil)/4, r2.Vec{})
 	for _, i := range nodes {
 		a.points[i] = turn.Rotate(a.points[i])
 	}
@@ -149,11 +135,7 @@ func (a *arrangement) packRows(components [][]int) {
 	}
 	tiles, area, width := make([]tile, len(components)), 0.0, 0.0
 	for k, nodes := range components {
-		points := make([]r2.Vec, len(nodes))
-		for l, i := range nodes {
-			points[l] = a.points[i]
-		}
-		tiles[k] = tile{nodes, bounds(points)}
+		tiles[k] = tile{nodes, bounds(lo.Map(nodes, func(i, _ int) r2.Vec { return a.points[i] }))}
 		size := tiles[k].Size()
 		area, width = area+(size.X+gap)*(size.Y+gap), max(width, size.X)
 	}

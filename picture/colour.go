@@ -1,12 +1,20 @@
 package picture
 
 import (
+	"cmp"
+	"fmt"
 	"image/color"
+	"maps"
 	"math"
+	"slices"
 
+	"github.com/samber/lo"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette"
+	"gonum.org/v1/plot/plotter"
 
 	"mrfopt/internal/chart"
+	"mrfopt/mrf"
 )
 
 var (
@@ -22,8 +30,7 @@ func fill(label int) color.RGBA {
 		_, hue := math.Modf(float64(label-hues)*(math.Phi-1) + 0.75)
 		c = palette.HSVA{H: hue, S: [...]float64{0.6, 0.35}[label%2], V: [...]float64{0.5, 0.9}[label%2], A: 1}
 	}
-	r, g, b, _ := c.RGBA()
-	return color.RGBA{R: uint8(r >> 8), G: uint8(g >> 8), B: uint8(b >> 8), A: 0xff}
+	return color.RGBAModel.Convert(c).(color.RGBA)
 }
 
 // trackInk returns the colour of a track, which is darker than those of the labels.
@@ -33,10 +40,25 @@ func trackInk(track int) color.Color {
 }
 
 // ink returns black or white, whichever is easier to read on a label's colour.
-func ink(label int) color.Gray {
-	c := fill(label)
-	if 299*int(c.R)+587*int(c.G)+114*int(c.B) > 140_000 {
-		return color.Gray{}
+func ink(label int) color.Gray16 {
+	return lo.Ternary(color.GrayModel.Convert(fill(label)).(color.Gray).Y > 140, color.Black, color.White)
+}
+
+// colourKey explains a colour. Its disc has a rim, which white needs.
+func colourKey(name string, colour color.Color) chart.Key {
+	return chart.Key{Name: name, Marks: []plot.Thumbnailer{&plotter.Scatter{GlyphStyle: disc(5.3, fixedInk)}, &plotter.Scatter{GlyphStyle: disc(5, colour)}}}
+}
+
+// labelKeys explains the colours of the commonest labels.
+func labelKeys(p *mrf.Problem, labels []int) (keys []chart.Key) {
+	const most = 24
+	counts := lo.CountValues(labels)
+	used := slices.SortedFunc(maps.Keys(counts), func(a, b int) int { return cmp.Or(counts[b]-counts[a], a-b) })
+	for _, label := range slices.Sorted(slices.Values(lo.Take(used, most))) {
+		keys = append(keys, colourKey(fmt.Sprintf("%s (%d)", shorten(labelName(p, label), 32), counts[label]), fill(label)))
 	}
-	return color.Gray{Y: 0xff}
+	if len(used) > most {
+		keys = append(keys, chart.Key{Name: fmt.Sprintf("and %d more", len(used)-most)})
+	}
+	return keys
 }

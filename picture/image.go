@@ -7,10 +7,11 @@ import (
 	"io"
 	"math"
 
-	"gonum.org/v1/plot"
+	"github.com/samber/lo"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"mrfopt/internal/chart"
 	"mrfopt/mrf"
 )
 
@@ -24,33 +25,23 @@ type labelImage struct {
 	// The slices of a volume stand in rows, a pixel apart.
 	depth, height, width, columns int
 	colours                       color.Palette
-	legend                        legend
+	legend                        []chart.Key
 }
 
 func newLabelImage(p *mrf.Problem, r *mrf.Result) *labelImage {
 	m := &labelImage{result: r, height: p.Shape[len(p.Shape)-2], width: p.Shape[len(p.Shape)-1]}
 	m.depth = len(p.Unary) / (m.height * m.width)
 	m.columns = min(m.depth, int(math.Ceil(math.Sqrt(float64(m.depth*m.height)/float64(m.width)))))
-	labels := 0
-	for _, costs := range p.Unary {
-		labels = max(labels, len(costs))
+	labels := len(lo.MaxBy(p.Unary, func(x, y []float64) bool { return len(x) > len(y) }))
+	if labels <= mostHues || len(p.Labels) > 0 {
+		m.colours, m.legend = lo.Times(labels, func(a int) color.Color { return fill(a) }), labelKeys(p, r.Labels)
+		return m
 	}
-	levels := labels > mostHues && len(p.Labels) == 0
-	for a := range labels {
-		if levels {
-			m.colours = append(m.colours, color.Gray{Y: uint8(math.Round(255 * float64(a) / float64(labels-1)))})
-		} else {
-			m.colours = append(m.colours, fill(a))
-		}
-	}
-	if levels {
-		const steps = 4
-		for k := range steps + 1 {
-			a := k * (labels - 1) / steps
-			m.legend.addColour(labelName(p, a), m.colours[a])
-		}
-	} else {
-		m.legend.addLabels(p, r.Labels)
+	const steps = 4
+	m.colours = lo.Times(labels, func(a int) color.Color { return color.Gray{Y: uint8(math.Round(255 * float64(a) / float64(labels-1)))} })
+	for k := range steps + 1 {
+		a := k * (labels - 1) / steps
+		m.legend = append(m.legend, colourKey(labelName(p, a), m.colours[a]))
 	}
 	return m
 }
@@ -104,21 +95,9 @@ func (m *labelImage) Write(w io.Writer, format string) error {
 	longer := max(size.X, size.Y)
 	// A viewer would blur a small image, and the PDF canvas of gonum/plot draws the first row at the bottom.
 	pixels := m.pixels(max(1, 2*side/longer), format == "pdf")
-	framed := framedImage{&m.legend, pixels, vg.Point{X: vg.Length(size.X), Y: vg.Length(size.Y)}.Scale(side / vg.Length(longer))}
-	return figure(m.result, framed, framed.size.X+2*margin+m.legend.width, max(framed.size.Y, m.legend.height())+margin+titleHeight).Write(w, format)
-}
-
-// framedImage is a plotter of an image beside its legend.
-type framedImage struct {
-	legend *legend
-	pixels image.Image
-	size   vg.Point
-}
-
-// Plot implements plot.Plotter.
-func (f framedImage) Plot(c draw.Canvas, _ *plot.Plot) {
-	f.legend.draw(c)
-	area := draw.Crop(c, 0, -f.legend.width, 0, 0)
-	corner := area.Center().Sub(f.size.Scale(0.5))
-	c.DrawImage(vg.Rectangle{Min: corner, Max: corner.Add(f.size)}, f.pixels)
+	drawn := vg.Point{X: vg.Length(size.X), Y: vg.Length(size.Y)}.Scale(side / vg.Length(longer))
+	centred := func(c draw.Canvas) {
+		c.DrawImage(vg.Rectangle{Min: c.Center().Sub(drawn.Scale(0.5)), Max: c.Center().Add(drawn.Scale(0.5))}, pixels)
+	}
+	return figure(m.result, centred, drawn.Add(vg.Point{Y: margin}), m.legend).Write(w, format)
 }

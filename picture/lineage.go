@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -28,38 +29,23 @@ func Lineage(d *track.Detections, l track.Lineage) (Figure, error) {
 	case len(d.Frame) > maxElements:
 		return nil, fmt.Errorf("%d detections are too many for a picture, whose limit is %d", len(d.Frame), maxElements)
 	}
-	var t tracks
-	for _, link := range links {
-		t.arrows = append(t.arrows, [2]int{int(link.From), int(link.To)})
-	}
+	slices.SortStableFunc(links, func(x, y track.Link) int { return cmp.Compare(d.Frame[x.From], d.Frame[y.From]) })
+	t := tracks{arrows: lo.Map(links, func(link track.Link, _ int) [2]int { return [2]int{int(link.From), int(link.To)} })}
 	t.number(len(d.Frame))
-	next, predecessors := successors(len(d.Frame), t.arrows)
-	order := make([]int, len(d.Frame))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(d.Frame[i], d.Frame[j]) })
-	rows, _ := t.rows(next, order)
-	field, trees := chart.New("tracks", "x", "y"), chart.New("lineages", "frame", "")
+	next, _ := successors(len(d.Frame), t.arrows)
+	rows, _ := t.rows(next, lo.Map(t.arrows, func(arrow [2]int, _ int) int { return arrow[0] }))
+	branches := lo.PartitionBy(t.arrows, func(arrow [2]int) [2]int { return [2]int{l.Track[arrow[0]], l.Track[arrow[1]]} })
+	field, trees := chart.New("tracks, with a ring at each division", "x", "y"), chart.New("lineages", "frame", "")
 	for p, axes := range map[*plot.Plot][][]float64{field: d.Position, trees: {d.Frame, rows}} {
 		at := func(i int) plotter.XY { return plotter.XY{X: axes[0][i], Y: axes[1][i]} }
-		lone := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: fixedInk, Radius: 1, Shape: draw.CircleGlyph{}}}
-		rings := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: edgeInk, Radius: 3, Shape: draw.RingGlyph{}}}
-		for i, own := range next {
-			if t.of[i] < 0 && p == field {
-				lone.XYs = append(lone.XYs, at(i))
-			} else if len(own) > 1 {
-				rings.XYs = append(rings.XYs, at(i))
-			}
-			for k := 0; k < len(own) && (len(own) > 1 || predecessors[i] != 1); k++ { // A branch starts here.
-				branch, j := plotter.XYs{at(i), at(own[k])}, own[k]
-				for ; len(next[j]) == 1 && predecessors[j] == 1; j = next[j][0] {
-					branch = append(branch, at(next[j][0]))
-				}
-				p.Add(&plotter.Line{XYs: branch, LineStyle: draw.LineStyle{Color: trackInk(t.of[i]), Width: 0.9}})
-			}
+		for _, branch := range branches {
+			line := append(plotter.XYs{at(branch[0][0])}, lo.Map(branch, func(arrow [2]int, _ int) plotter.XY { return at(arrow[1]) })...)
+			p.Add(&plotter.Line{XYs: line, LineStyle: draw.LineStyle{Color: trackInk(t.of[branch[0][0]]), Width: 0.9}})
 		}
-		p.Add(lone, rings)
+		lone := lo.FilterMap(t.of, func(family, i int) (plotter.XY, bool) { return at(i), family < 0 && p == field })
+		mothers := lo.FilterMap(next, func(own []int, i int) (plotter.XY, bool) { return at(i), len(own) > 1 })
+		p.Add(&plotter.Scatter{XYs: lone, GlyphStyle: disc(1, fixedInk)})
+		p.Add(&plotter.Scatter{XYs: mothers, GlyphStyle: draw.GlyphStyle{Color: edgeInk, Radius: 3, Shape: draw.RingGlyph{}}})
 		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	}
 	trees.HideY()

@@ -8,8 +8,10 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"mrfopt/internal/chart"
 	"mrfopt/internal/score"
@@ -42,16 +44,24 @@ func Solution(p *mrf.Problem, r *mrf.Result) (Figure, error) {
 		return nil, fmt.Errorf("%d nodes and edges are too many for a picture, whose limit is %d; write DOT", count, maxElements)
 	}
 	s := newScene(p, solution, fixed)
-	width, height := s.size()
-	return figure(r, s, width, height), nil
+	around := 2 * (s.radius + margin)
+	size := vg.Point{X: s.side*vg.Length(s.extent.X) + around, Y: s.side*vg.Length(s.extent.Y) + around}
+	return figure(r, s.draw, size, append(labelKeys(p, s.labels), s.edgeKeys()...)), nil
 }
 
-// figure puts the title of a result above its drawing.
-func figure(r *mrf.Result, drawing plot.Plotter, width, height vg.Length) Figure {
+// drawing is a plotter that has its own coordinates.
+type drawing func(draw.Canvas)
+
+// Plot implements plot.Plotter.
+func (d drawing) Plot(c draw.Canvas, _ *plot.Plot) { d(c) }
+
+// figure puts the title of a result above a drawing of some size, and a legend beside it.
+func figure(r *mrf.Result, d drawing, size vg.Point, legend []chart.Key) Figure {
 	canvas := chart.New(title(r), "", "")
 	canvas.HideAxes()
-	canvas.Add(drawing)
-	return chart.Figure{Plots: [][]*plot.Plot{{canvas}}, Width: max(width, canvas.Title.TextStyle.Width(canvas.Title.Text)+2*margin), Height: height}
+	canvas.Add(d)
+	width := max(size.X, canvas.Title.TextStyle.Width(canvas.Title.Text)) + 2*margin
+	return chart.Figure{Plots: [][]*plot.Plot{{canvas}}, Width: width, Height: size.Y + titleHeight, Legend: legend}
 }
 
 // check verifies that r is an answer to p, so that a picture never shows one problem's labels on another's nodes.
@@ -73,12 +83,8 @@ func check(p *mrf.Problem, r *mrf.Result) (mrf.Solution, *mrf.Result, error) {
 }
 
 // fixedPairs returns the ends of the fixed pairs and of the factors on two nodes.
-func fixedPairs(p *mrf.Problem) (ends [][2]int) {
-	for _, pair := range p.Pairs {
-		if pair.Fixed {
-			ends = append(ends, [2]int{pair.I, pair.J})
-		}
-	}
+func fixedPairs(p *mrf.Problem) [][2]int {
+	ends := lo.FilterMap(p.Pairs, func(pair mrf.Pair, _ int) ([2]int, bool) { return [2]int{pair.I, pair.J}, pair.Fixed })
 	for _, factor := range p.Factors {
 		if len(factor.Scope) == 2 {
 			ends = append(ends, [2]int(factor.Scope))

@@ -1,10 +1,10 @@
 package picture
 
 import (
-	"math"
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
@@ -32,18 +32,15 @@ func Progress(reports []infer.Progress, r *mrf.Result) Figure {
 	addSteps(gaps, 2, unit, reports, func(p infer.Progress) float64 { return 100 * max(p.Gap, mrf.Tolerance) })
 	chart.Logarithmic(&gaps.Y)
 	width := max(360, values.Title.TextStyle.Width(values.Title.Text)+2*margin)
-	return chart.Figure{Plots: [][]*plot.Plot{{values}, {gaps}}, Width: width, Height: 200, Legend: []string{"best energy", "lower bound", "gap"}}
+	legend := lo.Map([]string{"best energy", "lower bound", "gap"}, chart.SeriesKey)
+	return chart.Figure{Plots: [][]*plot.Plot{{values}, {gaps}}, Width: width, Height: 200, Legend: legend}
 }
 
 // addSteps draws a value that holds from each report to the next, with a mark at the end.
 func addSteps(p *plot.Plot, series int, unit time.Duration, reports []infer.Progress, of func(infer.Progress) float64) {
-	var points plotter.XYs
-	for _, report := range reports {
-		y := of(report)
-		if !math.IsInf(y, 0) && !math.IsNaN(y) {
-			points = append(points, plotter.XY{X: float64(report.Elapsed) / float64(unit), Y: y})
-		}
-	}
+	points := lo.FilterMap(reports, func(report infer.Progress, _ int) (plotter.XY, bool) {
+		return plotter.XY{X: float64(report.Elapsed) / float64(unit), Y: of(report)}, plotter.CheckFloats(of(report)) == nil
+	})
 	if len(points) > 0 {
 		line, marks := chart.Series(series, points)
 		line.StepStyle, marks.XYs = plotter.PostStep, points[len(points)-1:]

@@ -1,14 +1,18 @@
 package picture
 
 import (
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -26,7 +30,7 @@ const (
 // numberedNodes is the most nodes whose numbers are shown.
 const numberedNodes = 500
 
-// scene is a plotter of an answer. Its coordinates fill a rectangle from the origin, whose longer side is 1.
+// scene is the drawing of an answer. Its coordinates fill a rectangle from the origin, whose longer side is 1.
 type scene struct {
 	labels  []int
 	tracks  tracks
@@ -37,7 +41,6 @@ type scene struct {
 	extent  r2.Vec
 	side    vg.Length // of the unit square
 	radius  vg.Length
-	legend  legend
 }
 
 func newScene(p *mrf.Problem, solution mrf.Solution, fixed [][2]int) *scene {
@@ -51,21 +54,14 @@ func newScene(p *mrf.Problem, solution mrf.Solution, fixed [][2]int) *scene {
 			points = append(points, r2.Vec{X: box[0] / 2, Y: -box[1] / 2}, r2.Vec{X: box[0]/2 + box[2]/2, Y: -box[1]/2 - box[3]/2})
 		}
 	case len(p.Positions) > 0:
-		for _, position := range p.Positions {
-			points = append(points, r2.Vec{X: position[0], Y: position[1]})
-		}
+		points = lo.Map(p.Positions, func(at [2]float64, _ int) r2.Vec { return r2.Vec{X: at[0], Y: at[1]} })
 	default:
 		points = s.layOut()
 	}
-	s.legend.addLabels(p, s.labels)
-	s.legend.addEdges(s)
 	s.extent, s.centres = normalise(points), points
 	if len(p.Boxes) > 0 {
-		s.centres = nil
-		for corners := range slices.Chunk(points, 2) {
-			box := r2.Box{Min: corners[0], Max: corners[1]}.Canon()
-			s.boxes, s.centres = append(s.boxes, box), append(s.centres, box.Center())
-		}
+		s.boxes = lo.Map(lo.Chunk(points, 2), func(corners []r2.Vec, _ int) r2.Box { return bounds(corners) })
+		s.centres = lo.Map(s.boxes, func(box r2.Box, _ int) r2.Vec { return box.Center() })
 	}
 	s.side = vg.Length(min(1200, 300+20*math.Sqrt(float64(n))))
 	s.radius = min(largestRadius, max(0.6, 0.42*s.side*vg.Length(spacing(s.centres))))
@@ -77,10 +73,7 @@ func newScene(p *mrf.Problem, solution mrf.Solution, fixed [][2]int) *scene {
 
 // fitArrows sizes the nodes so that a typical arrow shows between them. The nodes of different frames may overlap.
 func (s *scene) fitArrows() {
-	lengths := make([]float64, len(s.tracks.arrows))
-	for k, ends := range s.tracks.arrows {
-		lengths[k] = r2.Norm(r2.Sub(s.centres[ends[0]], s.centres[ends[1]]))
-	}
+	lengths := lo.Map(s.tracks.arrows, func(ends [2]int, _ int) float64 { return r2.Norm(r2.Sub(s.centres[ends[0]], s.centres[ends[1]])) })
 	slices.Sort(lengths)
 	s.radius = min(1.2*s.radius, largestRadius, max(0.6, 0.2*s.side*vg.Length(lengths[len(lengths)/2])))
 }
@@ -96,14 +89,9 @@ func (s *scene) layOut() []r2.Vec {
 }
 
 // bounds returns the smallest box that holds the points.
-func bounds(points []r2.Vec) (box r2.Box) {
-	for k, v := range points {
-		if k == 0 {
-			box = r2.Box{Min: v, Max: v}
-		}
-		box.Min, box.Max = r2.Vec{X: min(box.Min.X, v.X), Y: min(box.Min.Y, v.Y)}, r2.Vec{X: max(box.Max.X, v.X), Y: max(box.Max.Y, v.Y)}
-	}
-	return box
+func bounds(points []r2.Vec) r2.Box {
+	x, y := lo.UnzipBy2(points, func(v r2.Vec) (float64, float64) { return v.X, v.Y })
+	return r2.NewBox(lo.Min(x), lo.Min(y), lo.Max(x), lo.Max(y))
 }
 
 // normalise moves and scales the points into the unit square, and returns their extent.
@@ -134,19 +122,23 @@ func spacing(points []r2.Vec) float64 {
 	return math.Sqrt(nearest[len(nearest)/4])
 }
 
-// size returns the size of the whole figure.
-func (s *scene) size() (width, height vg.Length) {
-	around := 2 * (s.radius + margin)
-	return s.side*vg.Length(s.extent.X) + around + 2*margin + s.legend.width,
-		max(s.side*vg.Length(s.extent.Y)+around, s.legend.height()+margin) + titleHeight
+// edgeKeys explains the kinds of line that a scene has.
+func (s *scene) edgeKeys() (keys []chart.Key) {
+	add := func(edges [][2]int, name string, style draw.LineStyle) {
+		if len(edges) > 0 {
+			keys = append(keys, chart.Key{Name: name, Marks: []plot.Thumbnailer{&plotter.Line{LineStyle: style}}})
+		}
+	}
+	links := fmt.Sprintf("link (%d, in %s)", len(s.tracks.arrows), english.Plural(s.tracks.count, "track", ""))
+	add(s.tracks.arrows, links, draw.LineStyle{Color: trackInk(0), Width: 1.5})
+	add(s.plain, fmt.Sprintf("chosen edge (%d)", len(s.plain)), edgeStyle(largestRadius))
+	add(s.fixed, "fixed pair", fixedStyle(largestRadius))
+	return keys
 }
 
-// Plot implements plot.Plotter.
-func (s *scene) Plot(c draw.Canvas, _ *plot.Plot) {
-	s.legend.draw(c)
-	area := draw.Crop(c, 0, -s.legend.width, 0, 0)
+func (s *scene) draw(c draw.Canvas) {
 	place := func(v r2.Vec) vg.Point {
-		return area.Center().Add(vg.Point{X: vg.Length(v.X - s.extent.X/2), Y: vg.Length(v.Y - s.extent.Y/2)}.Scale(s.side))
+		return c.Center().Add(vg.Point{X: vg.Length(v.X - s.extent.X/2), Y: vg.Length(v.Y - s.extent.Y/2)}.Scale(s.side))
 	}
 	for i, box := range s.boxes {
 		c.SetLineStyle(draw.LineStyle{Color: fill(s.labels[i]), Width: s.radius / 6})
@@ -168,19 +160,13 @@ func (s *scene) Plot(c draw.Canvas, _ *plot.Plot) {
 	for _, ends := range s.tracks.arrows {
 		arrow(c, place(s.centres[ends[0]]), place(s.centres[ends[1]]), s.radius, min(2, max(0.5, s.radius/2.5)), trackInk(s.tracks.of[ends[0]]))
 	}
+	numbered := s.radius >= 6 && len(s.centres) <= numberedNodes
 	for i, label := range s.labels {
-		numbered := s.radius >= 6 && len(s.centres) <= numberedNodes
-		if s.tracks.skips(i) && !numbered {
-			disc(c, place(s.centres[i]), 0.6*s.radius, fill(label))
-			continue
-		}
-		disc(c, place(s.centres[i]), s.radius, fill(label))
-		number := strconv.Itoa(i)
-		size := s.radius * min(1.1, 2.8/vg.Length(len(number)))
-		if numbered {
-			style := textStyle(size, ink(label))
-			style.XAlign = draw.XCenter
-			write(c, style, place(s.centres[i]), number)
+		c.DrawGlyphNoClip(disc(lo.Ternary(s.tracks.skips(i) && !numbered, 0.6*s.radius, s.radius), fill(label)), place(s.centres[i]))
+		if number := strconv.Itoa(i); numbered {
+			face := font.DefaultCache.Lookup(chart.Font(0), s.radius*min(1.1, 2.8/vg.Length(len(number))))
+			c.SetColor(ink(label))
+			c.FillString(face, place(s.centres[i]).Sub(vg.Point{X: face.Width(number) / 2, Y: 0.35 * face.Font.Size}), number)
 		}
 	}
 }
@@ -190,15 +176,11 @@ func edgeStyle(radius vg.Length) draw.LineStyle {
 }
 
 func fixedStyle(radius vg.Length) draw.LineStyle {
-	style := draw.LineStyle{Color: fixedInk, Width: max(0.2, radius/8)}
-	if radius >= 4 {
-		style.Dashes = []vg.Length{4, 2}
-	}
-	return style
+	return draw.LineStyle{Color: fixedInk, Width: max(0.2, radius/8), Dashes: lo.Ternary(radius >= 4, []vg.Length{4, 2}, nil)}
 }
 
-func disc(c draw.Canvas, centre vg.Point, radius vg.Length, colour color.Color) {
-	c.DrawGlyphNoClip(draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}}, centre)
+func disc(radius vg.Length, colour color.Color) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}}
 }
 
 // arrow draws a line whose head ends at the given clearance from its second point. A very short one has no head.
@@ -211,24 +193,7 @@ func arrow(c draw.Canvas, from, to vg.Point, clearance, width vg.Length, colour 
 		tip := to.Sub(unit.Scale(clearance))
 		to = tip.Sub(unit.Scale(head))
 		across := vg.Point{X: -unit.Y, Y: unit.X}.Scale(0.45 * head)
-		c.SetColor(colour)
-		var triangle vg.Path
-		triangle.Move(tip)
-		triangle.Line(to.Add(across))
-		triangle.Line(to.Sub(across))
-		triangle.Close()
-		c.Fill(triangle)
+		c.FillPolygon(colour, []vg.Point{tip, to.Add(across), to.Sub(across)})
 	}
 	c.StrokeLine2(draw.LineStyle{Color: colour, Width: width}, from.X, from.Y, to.X, to.Y)
-}
-
-func textStyle(size vg.Length, ink color.Color) text.Style {
-	return text.Style{Color: ink, Font: chart.Font(size), Handler: plot.DefaultTextHandler}
-}
-
-// write draws text whose digits are centred on the height of at.
-func write(c draw.Canvas, style text.Style, at vg.Point, words string) {
-	face := style.Handler.Cache().Lookup(style.Font, style.Font.Size)
-	c.SetColor(style.Color)
-	c.FillString(face, vg.Point{X: at.X + vg.Length(style.XAlign)*face.Width(words), Y: at.Y - 0.35*style.Font.Size}, words)
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/spatial/r2"
 
+	"mrfopt/internal/disjoint"
 	"mrfopt/mrf"
 )
 
@@ -51,12 +53,11 @@ func findTracks(p *mrf.Problem, chosen []int) (t tracks, plain [][2]int) {
 
 // number finds the track of each node.
 func (t *tracks) number(nodes int) {
+	roots, sizes := disjoint.Components(nodes, t.arrows)
 	t.of = slices.Repeat([]int{-1}, nodes)
-	graph := newArrangement(nodes, t.arrows)
-	for root := range nodes {
-		if t.of[root] < 0 && len(graph.neighbours[root]) > 0 {
-			graph.breadthFirst(root, func(i, _ int) { t.of[i] = t.count })
-			t.count++
+	for i, root := range roots {
+		if t.of[i] = t.of[root]; sizes[i] > 1 {
+			t.of[i], t.count = t.count, t.count+1
 		}
 	}
 }
@@ -77,12 +78,7 @@ func successors(nodes int, arrows [][2]int) (next [][]int, predecessors []int) {
 // topological order too, or nothing if the candidates have a cycle.
 func (t *tracks) times() (time, order []int) {
 	next, waiting := successors(len(t.of), t.candidates)
-	time = make([]int, len(t.of))
-	for i, count := range waiting {
-		if count == 0 {
-			order = append(order, i)
-		}
-	}
+	time, order = make([]int, len(t.of)), lo.FilterMap(waiting, func(count, i int) (int, bool) { return i, count == 0 })
 	for k := 0; k < len(order); k++ {
 		for _, j := range next[order[k]] {
 			time[j] = max(time[j], time[order[k]]+1)
@@ -126,36 +122,26 @@ func (t *tracks) lineages() []r2.Vec {
 		}
 	}
 	step := max(2, float64(height)/float64(len(spare))) // of time, in rows
-	points := make([]r2.Vec, len(t.of))
-	for i := range points {
-		points[i] = r2.Vec{X: step * float64(time[i]), Y: -row[i]}
-	}
-	return points
+	return lo.Times(len(t.of), func(i int) r2.Vec { return r2.Vec{X: step * float64(time[i]), Y: -row[i]} })
 }
 
 // rows gives the last node of each branch a row, depth first, so that sisters lie side by side. The other nodes lie
 // amid their successors.
 func (t *tracks) rows(next [][]int, order []int) (row []float64, rows int) {
-	row = make([]float64, len(t.of))
-	visited := make([]bool, len(t.of))
-	for _, root := range order {
-		for stack := []int{root}; len(stack) > 0 && !t.skips(root); {
-			i := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			if visited[i] {
-				continue
-			}
-			visited[i], stack = true, append(stack, next[i]...)
-			if len(next[i]) == 0 {
-				row[i] = float64(rows)
-				rows++
-			}
+	row = slices.Repeat([]float64{-1}, len(t.of))
+	var place func(i int) float64
+	place = func(i int) float64 {
+		switch {
+		case row[i] >= 0 || t.skips(i):
+		case len(next[i]) == 0:
+			row[i], rows = float64(rows), rows+1
+		default:
+			row[i] = lo.MeanBy(next[i], place)
 		}
+		return row[i]
 	}
-	for _, i := range slices.Backward(order) {
-		for _, j := range next[i] {
-			row[i] += row[j] / float64(len(next[i]))
-		}
+	for _, root := range order {
+		place(root)
 	}
 	return row, rows
 }

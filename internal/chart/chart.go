@@ -98,14 +98,26 @@ func Series(k int, points plotter.XYs) (*plotter.Line, *plotter.Scatter) {
 		&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: Color(k), Radius: 2.2, Shape: glyphs[k%len(glyphs)]}}
 }
 
+// Key is an entry of a legend.
+type Key struct {
+	Name  string
+	Marks []plot.Thumbnailer
+}
+
+// SeriesKey returns the key of series k.
+func SeriesKey(name string, k int) Key {
+	line, marks := Series(k, nil)
+	return Key{name, []plot.Thumbnailer{line, marks}}
+}
+
 // Figure is a grid of plots.
 type Figure struct {
 	// Plots holds the rows, all of one length.
 	Plots [][]*plot.Plot
 	// Width and Height are those of each plot.
 	Width, Height vg.Length
-	// Legend names the series, in a column to the right of the plots.
-	Legend []string
+	// Legend stands in a column to the right of the plots.
+	Legend []Key
 }
 
 // Write draws the figure in one of Formats.
@@ -113,17 +125,16 @@ func (f Figure) Write(w io.Writer, format string) error {
 	const padding, widerFont = 10, 1.25 // A viewer of SVG may lack the typeface.
 	legend, legendWidth := plot.NewLegend(), vg.Length(0)
 	legend.Top, legend.Left, legend.TextStyle.Font, legend.Padding, legend.YOffs = true, true, Font(10), 3, -3*padding
-	for k, name := range f.Legend {
-		line, marks := Series(k, nil)
-		legend.Add(Text(name), line, marks)
-		legendWidth = max(legendWidth, widerFont*legend.TextStyle.Width(Text(name))+legend.ThumbnailWidth+padding)
+	for _, key := range f.Legend {
+		legend.Add(Text(key.Name), key.Marks...)
+		legendWidth = max(legendWidth, widerFont*legend.TextStyle.Width(Text(key.Name))+legend.ThumbnailWidth+padding)
 	}
 	tiles := draw.Tiles{
 		Rows: len(f.Plots), Cols: len(f.Plots[0]), PadX: padding, PadY: padding,
 		PadTop: padding, PadBottom: padding, PadLeft: padding, PadRight: padding + legendWidth,
 	}
-	width := f.Width * vg.Length(tiles.Cols)
-	canvas, err := draw.NewFormattedCanvas(width+legendWidth, f.Height*vg.Length(tiles.Rows), format)
+	width, height := f.Width*vg.Length(tiles.Cols), max(f.Height*vg.Length(tiles.Rows), legend.Rectangle(draw.Canvas{}).Size().Y+5*padding)
+	canvas, err := draw.NewFormattedCanvas(width+legendWidth, height, format)
 	if err != nil {
 		return fmt.Errorf("%w; the formats are %v", err, Formats())
 	}
