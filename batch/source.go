@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrfopt/internal/memory"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 )
@@ -52,26 +53,8 @@ func JSON(r io.Reader, name string) Source {
 }
 
 // Decoded returns p as an item. The digest should be a hash of what p was made from; only resuming uses it.
-// Its size counts every table as if it were not shared.
 func Decoded(p *mrf.Problem, digest uint64) Item {
-	const header = 5 // words
-	words := header * len(p.Unary)
-	for _, costs := range p.Unary {
-		words += len(costs)
-	}
-	for _, pair := range p.Pairs {
-		words += header
-		if pair.Cost.Table != nil {
-			words += len(pair.Cost.Table.Cost)
-		}
-	}
-	for _, f := range p.Factors {
-		words += header + len(f.Scope) + len(f.Cost)
-	}
-	for _, c := range p.Constraints {
-		words += 2*header + 3*(len(c.Labels)+len(c.Edges))
-	}
-	return Item{Decode: func() (*mrf.Problem, error) { return p, nil }, Size: 8 * words, Digest: digest}
+	return Item{Decode: func() (*mrf.Problem, error) { return p, nil }, Size: int(memory.OfProblem(p)), Digest: digest}
 }
 
 // Shard returns part index of count parts of source, for 0 ≤ index < count: the items at index, index+count, and so

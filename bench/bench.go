@@ -90,6 +90,8 @@ func DefaultMethods(problems []*mrf.Problem) []infer.Method {
 		return slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed })
 	}
 	switch {
+	case slices.ContainsFunc(problems, func(p *mrf.Problem) bool { return len(p.Constraints) > 0 }):
+		return []infer.Method{infer.Exact, infer.LPStar, infer.MILP}
 	case slices.ContainsFunc(problems, formulation.HasPorts):
 		return []infer.Method{infer.Exact, infer.Dual, infer.LPStar, infer.MILP}
 	case slices.ContainsFunc(problems, hasOptionalPairs):

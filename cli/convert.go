@@ -38,8 +38,8 @@ func convertCommand() *cobra.Command {
 .npz, .uai, or .LG for UAI with logarithms. Standard output gets JSON.
 
 Every labelling keeps its energy. Evidence becomes forbidden labels. A UAI file
-holds one problem, with only fixed pairs and no ports; .LG holds costs of any
-size. An .npz file holds one problem, with no factors.`,
+holds one problem, with only fixed pairs and no ports or constraints; .LG holds
+costs of any size. An .npz file holds one problem.`,
 		Example: `  mrfopt convert model.uai -o model.json
   mrfopt convert grid.json -o grid.LG.gz`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return convert(cmd, paths, output) },

@@ -1,6 +1,6 @@
 package mrf
 
-import "iter"
+import "slices"
 
 // Interval holds an energy that may not be known exactly. Lower equals Upper if it is known, to within Tolerance.
 // Both are +Inf if there is no such answer.
@@ -25,27 +25,7 @@ type Alternative struct {
 
 // MarginalsExact reports whether all the result's min-marginals are known, so that none is a mere pair of bounds.
 func (r *Result) MarginalsExact() bool {
-	for interval := range r.intervals() {
-		if !interval.Exact() {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *Result) intervals() iter.Seq[Interval] {
-	return func(yield func(Interval) bool) {
-		for _, row := range r.MinMarginals {
-			for _, interval := range row {
-				if !yield(interval) {
-					return
-				}
-			}
-		}
-		for _, edge := range r.EdgeMarginals {
-			if !yield(edge.Without) || !yield(edge.With) {
-				return
-			}
-		}
-	}
+	open := func(v Interval) bool { return !v.Exact() }
+	return !slices.ContainsFunc(r.MinMarginals, func(row []Interval) bool { return slices.ContainsFunc(row, open) }) &&
+		!slices.ContainsFunc(r.EdgeMarginals, func(edge EdgeMarginal) bool { return open(edge.Without) || open(edge.With) })
 }

@@ -1,6 +1,7 @@
 package arrayform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,11 +39,8 @@ func (s *Set) fitShapes() error {
 	} else {
 		demands, err = s.pairDemands()
 	}
-	if err != nil {
-		return err
-	}
-	rows, err := s.constraintDemands()
-	if err != nil {
+	rows, badRows := s.constraintDemands()
+	if err := cmp.Or(err, badRows); err != nil {
 		return err
 	}
 	n, c := s.nodes, s.labels
@@ -167,10 +165,9 @@ func (s *Set) findLayout() ([]int, error) {
 		return nil, errors.New("the pairs have no costs; add pairwise, with a table for each pair, or one shared table")
 	case len(s.shape("pairs")) == 2 && s.lastAxis("pairs", 2) == 2 && s.lastAxis("pairs", 1) != 2:
 		return nil, fmt.Errorf("pairs: the shape is %s; expected a row (i, j) for each pair, so write pairs.T", ndarray.ShapeText(s.shape("pairs")))
+	case s.has("pairs") && (len(s.shape("pairs")) < 2 || s.lastAxis("pairs", 1) != 2):
+		return nil, fmt.Errorf("pairs: the shape is %s; expected a row (i, j) for each pair", ndarray.ShapeText(s.shape("pairs")))
 	case s.has("pairs"):
-		if len(s.shape("pairs")) < 2 || s.lastAxis("pairs", 1) != 2 {
-			return nil, fmt.Errorf("pairs: the shape is %s; expected a row (i, j) for each pair", ndarray.ShapeText(s.shape("pairs")))
-		}
 		s.pairs = s.lastAxis("pairs", 2)
 		return []int{s.pairs}, nil
 	case costs:

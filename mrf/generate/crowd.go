@@ -49,61 +49,38 @@ func nearest(positions [][2]float64, side float64, count int) []link {
 	for radius := 1.02 * math.Sqrt(2*float64(count)/math.Pi) / side; len(links) < count; radius *= 1.2 {
 		links = within(positions, side, radius)
 	}
-	lengths := make([]float64, len(links))
-	for k, l := range links {
-		lengths[k] = l.squared
-	}
-	slices.Sort(lengths)
-	longest := lengths[count-1]
-	shorter, _ := slices.BinarySearch(lengths, longest)
-	tied := count - shorter
-	return slices.DeleteFunc(links, func(l link) bool {
-		if l.squared == longest {
-			tied--
-			return tied < 0
-		}
-		return l.squared > longest
-	})
+	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(a.squared, b.squared) })
+	slices.SortFunc(links[:count], byNodes)
+	return links[:count]
 }
 
+func byNodes(a, b link) int { return cmp.Or(cmp.Compare(a.i, b.i), cmp.Compare(a.j, b.j)) }
+
 // within returns the links no longer than radius, ordered by their nodes. It sorts the nodes into a grid of cells at
-// least that wide, so that a node's partners lie in three runs of three cells.
+// least that wide, so that a node's partners lie in nine cells.
 func within(positions [][2]float64, side, radius float64) []link {
 	width := max(radius, 1)
 	stride := int(side/width) + 4 // leaves an empty border
 	cell := func(at [2]float64) int { return (int(at[1]/width)+1)*stride + int(at[0]/width) + 1 }
-	start := make([]int32, stride*stride+1)
-	for _, at := range positions {
-		start[cell(at)]++
-	}
-	for c := 1; c < len(start); c++ {
-		start[c] += start[c-1]
-	}
-	type member struct {
-		node int32
-		at   [2]float64
-	}
-	members := make([]member, len(positions))
+	members := make([][]int32, stride*stride)
 	for i, at := range positions {
-		start[cell(at)]--
-		members[start[cell(at)]] = member{int32(i), at}
+		members[cell(at)] = append(members[cell(at)], int32(i))
 	}
-
 	expected := 1.01 * float64(len(positions)) * math.Pi * radius * radius / 2
 	links := make([]link, 0, min(int(expected), allPairs(len(positions))))
 	for i, at := range positions {
 		first := len(links)
-		for middle := cell(at) - stride; middle <= cell(at)+stride; middle += stride {
-			for _, m := range members[start[middle-1]:start[middle+2]] {
-				dx, dy := m.at[0]-at[0], m.at[1]-at[1]
+		for k := range 9 {
+			for _, j := range members[cell(at)+(k/3-1)*stride+k%3-1] {
+				dx, dy := positions[j][0]-at[0], positions[j][1]-at[1]
 				// The conversions forbid fused multiply-adds, whose results differ between processors.
 				squared := float64(dx*dx) + float64(dy*dy)
-				if int(m.node) > i && squared <= radius*radius {
-					links = append(links, link{int32(i), m.node, squared})
+				if int(j) > i && squared <= radius*radius {
+					links = append(links, link{int32(i), j, squared})
 				}
 			}
 		}
-		slices.SortFunc(links[first:], func(a, b link) int { return cmp.Compare(a.j, b.j) })
+		slices.SortFunc(links[first:], byNodes)
 	}
 	return links
 }

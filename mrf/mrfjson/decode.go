@@ -22,7 +22,6 @@ type decoder struct {
 
 	floats     []float64 // the costs being decoded
 	stored     buffer.Arena[float64]
-	labels     []string
 	unary      blockList[[]float64]
 	degreeList bool
 	ports      []port
@@ -41,7 +40,7 @@ func newDecoder() *decoder {
 
 func (d *decoder) reset() {
 	d.problem, d.seen, d.key, d.stored, d.degreeList = new(mrf.Problem), 0, "", buffer.Arena[float64]{}, false
-	d.labels, d.tables, d.lastNamed = d.labels[:0], d.tables[:0], -1
+	d.tables, d.lastNamed = d.tables[:0], -1
 	d.ports, d.mentioned, d.ends = nil, d.mentioned[:0], d.ends[:0]
 	d.unary.reset()
 	d.pairs.reset()
@@ -128,10 +127,7 @@ func (d *decoder) label() error {
 		return faultf("more than %d labels", mrf.MaxLabels)
 	}
 	name, err := d.name()
-	d.labels = slices.Grow(d.labels, 1)[:d.index+1]
-	if d.labels[d.index] != string(name) { // the problems of a batch mostly share their names
-		d.labels[d.index] = string(name)
-	}
+	d.problem.Labels = append(d.problem.Labels, string(name))
 	return err
 }
 
@@ -182,7 +178,6 @@ func (d *decoder) assemble() error {
 	if !d.has("unary") {
 		return &mrf.FieldError{Field: "unary", Cause: "missing: a problem needs the costs of its nodes"}
 	}
-	p.Labels = append(p.Labels, d.labels...)
 	p.Unary = make([][]float64, d.unary.len())
 	for i, costs := range d.unary.drain() {
 		p.Unary[i] = costs

@@ -15,8 +15,9 @@ import (
 // ResultReader reads results from a stream, which is laid out as one of problems is. It ignores keys that it does not
 // know. An answer from elsewhere needs only labels, which may be nested lists; its status is then mrf.Feasible.
 type ResultReader struct {
-	name  string
-	split splitter
+	name    string
+	split   splitter
+	decoder resultDecoder
 }
 
 // NewResultReader returns a reader of r, whose errors call the stream name.
@@ -46,19 +47,25 @@ func (r *ResultReader) Next() (mrf.Result, error) {
 	if err != nil {
 		return mrf.Result{}, &Error{File: r.name, Line: r.split.line, Cause: files.Cause(err).Error(), stream: err}
 	}
-	inf := math.Inf(1)
-	d := resultDecoder{result: mrf.Result{Energy: inf, LowerBound: -inf, Gap: inf}}
-	if err := d.decode(whole); err != nil {
+	if err := r.decoder.decode(whole); err != nil {
 		line, field, cause := whole.explain(err)
 		return mrf.Result{}, &Error{File: r.name, Line: line, Field: field, Cause: cause}
 	}
-	return d.result, nil
+	return r.decoder.Result, nil
 }
 
-// resultDecoder decodes one result.
+// resultDecoder decodes one result at a time.
 type resultDecoder struct {
 	decoder
-	result mrf.Result
+	// targets says where the value of each key goes.
+	targets map[string]any
+	parsed
+}
+
+// parsed is a result as its text has it.
+type parsed struct {
+	mrf.Result
+	seconds float64
 	// The min-marginals are written as lower and upper bounds, and become intervals once all are known.
 	labelBounds, edgeBounds [2][][]float64
 	optionalPairs           [][2]int
@@ -68,10 +75,20 @@ func (d *resultDecoder) decode(whole piece) error {
 	if err := whole.checkObject("a result"); err != nil {
 		return err
 	}
-	d.json = cursor{text: whole.text}
-	r := &d.result
-	err := d.givenMembers(d.resultMember)
-	switch {
+	inf, r := math.Inf(1), &d.Result
+	d.json, d.parsed = cursor{text: whole.text}, parsed{Result: mrf.Result{Energy: inf, LowerBound: -inf, Gap: inf}}
+	if d.targets == nil {
+		d.targets = map[string]any{
+			"id": r, "status": (*string)(&r.Status), "stop": (*string)(&r.Stop), "error": &r.Error, "conflict": &r.Conflict,
+			"labels": &r.Labels, "edges": &r.Edges, "chosen": &r.Chosen, "shape": &r.Shape,
+			"energy": &r.Energy, "lower_bound": &r.LowerBound, "gap": &r.Gap,
+			"method": &r.Method, "backend": &r.Backend, "seconds": &d.seconds,
+			"alternatives": &r.Alternatives, "alternatives_exact": &r.AlternativesExact,
+			"min_marginals": &d.labelBounds[0], "min_marginals_upper": &d.labelBounds[1],
+			"edge_marginals": &d.edgeBounds[0], "edge_marginals_upper": &d.edgeBounds[1], "optional_pairs": &d.optionalPairs,
+		}
+	}
+	switch err := d.members(d.targets); {
 	case (err != nil || r.Status == "") && whole.has("unary"):
 		return faultf("it is a problem, not a result")
 	case err != nil:
@@ -79,15 +96,15 @@ func (d *resultDecoder) decode(whole piece) error {
 	case r.Status == "" && r.Labels == nil:
 		return faultf("it has neither status nor labels, so it is not a result")
 	}
-	r.Status = cmp.Or(r.Status, mrf.Feasible)
+	r.Status, r.Elapsed = cmp.Or(r.Status, mrf.Feasible), time.Duration(math.Round(d.seconds*float64(time.Second)))
 	if r.Status == mrf.Infeasible {
-		r.LowerBound = math.Inf(1)
+		r.LowerBound = inf
 	}
 	return d.assembleMarginals()
 }
 
-// givenMembers calls member with the key, in lower case, of each member of the next object that is not null.
-func (d *resultDecoder) givenMembers(member func(key string) error) error {
+// members decodes the members of the next object that have a target under their key in lower case, and are not null.
+func (d *resultDecoder) members(targets map[string]any) error {
 	if d.json.peek() != '{' {
 		return d.mismatch("an object")
 	}
@@ -96,93 +113,41 @@ func (d *resultDecoder) givenMembers(member func(key string) error) error {
 			return nil
 		}
 		key := string(bytes.ToLower(name))
-		return inField(key, member(key))
+		return inField(key, d.into(targets[key]))
 	})
 }
 
-func (d *resultDecoder) resultMember(key string) (err error) {
-	r := &d.result
-	switch key {
-	case "id":
-		r.NumericID = d.json.atNumber()
-		err = d.word(&r.ID)
-	case "status":
-		err = d.word((*string)(&r.Status))
-	case "stop":
-		err = d.word((*string)(&r.Stop))
-	case "method":
-		err = d.word(&r.Method)
-	case "backend":
-		err = d.word(&r.Backend)
-	case "error":
-		err = d.word(&r.Error)
-	case "chosen":
-		r.Chosen = []int{}
-		err = d.integers("a list of pairs' places", new(int), &r.Chosen)
-	case "shape":
-		err = d.integers("a list of lengths", new(int), &r.Shape)
-	case "lower_bound":
-		r.LowerBound, err = d.cost()
-	case "gap":
-		r.Gap, err = d.cost()
-	case "seconds":
-		var seconds float64
-		seconds, err = d.number("a number")
-		r.Elapsed = time.Duration(math.Round(seconds * float64(time.Second)))
-	case "conflict":
-		r.Conflict = new(mrf.Conflict)
-		err = d.givenMembers(d.conflictMember)
-	case "alternatives":
-		r.Alternatives, err = listOf(&d.decoder, "a list of answers", d.alternative)
-	case "alternatives_exact":
-		r.AlternativesExact, err = d.boolean()
-	case "min_marginals":
-		d.labelBounds[0], err = d.energyRows()
-	case "min_marginals_upper":
-		d.labelBounds[1], err = d.energyRows()
-	case "edge_marginals":
-		d.edgeBounds[0], err = d.energyRows()
-	case "edge_marginals_upper":
-		d.edgeBounds[1], err = d.energyRows()
-	case "optional_pairs":
-		d.optionalPairs, err = listOf(&d.decoder, "a list of pairs", d.edge)
-	default:
-		err = d.answerMember(key, &r.Labels, &r.Edges, &r.Energy)
-	}
-	return err
-}
-
-func (d *resultDecoder) conflictMember(key string) error {
-	switch c := d.result.Conflict; key {
-	case "nodes":
-		return d.integers("a list of nodes", new(int), &c.Nodes)
-	case "constraints":
-		return d.integers("a list of constraints' places", new(int), &c.Constraints)
-	case "reason":
-		return d.word(&c.Reason)
-	}
-	return d.json.skip()
-}
-
-// answerMember decodes a member that a result shares with its alternatives, and passes any other.
-func (d *resultDecoder) answerMember(key string, labels *[]int, edges *[][2]int, energy *float64) (err error) {
-	switch key {
-	case "labels":
-		*labels = []int{}
-		err = d.nestedLabels(labels)
-	case "edges":
-		*edges, err = listOf(&d.decoder, "a list of edges", d.edge)
-	case "energy":
-		*energy, err = d.cost()
+// into decodes the next value as the type of its target asks.
+func (d *resultDecoder) into(target any) (err error) {
+	switch to := target.(type) {
+	case *mrf.Result:
+		to.NumericID = d.json.atNumber()
+		err = d.word(&to.ID)
+	case *string:
+		err = d.word(to)
+	case *float64:
+		*to, err = d.cost()
+	case *bool:
+		*to, err = d.boolean()
+	case *[]int:
+		*to = []int{}
+		err = d.nestedIntegers(to)
+	case *[][2]int:
+		*to, err = listOf(&d.decoder, "a list of edges", d.edge)
+	case *[][]float64:
+		*to, err = d.energyRows()
+	case *[]mrf.Alternative:
+		*to, err = listOf(&d.decoder, "a list of answers", func() (a mrf.Alternative, err error) {
+			err = d.members(map[string]any{"labels": &a.Labels, "edges": &a.Edges, "energy": &a.Energy})
+			return a, err
+		})
+	case **mrf.Conflict:
+		*to = new(mrf.Conflict)
+		err = d.members(map[string]any{"nodes": &(*to).Nodes, "constraints": &(*to).Constraints, "reason": &(*to).Reason})
 	default:
 		err = d.json.skip()
 	}
 	return err
-}
-
-func (d *resultDecoder) alternative() (a mrf.Alternative, err error) {
-	err = d.givenMembers(func(key string) error { return d.answerMember(key, &a.Labels, &a.Edges, &a.Energy) })
-	return a, err
 }
 
 func (d *decoder) word(to *string) error {
@@ -202,10 +167,10 @@ func listOf[T any](d *decoder, wanted string, element func() (T, error)) ([]T, e
 	return elements, err
 }
 
-func (d *resultDecoder) nestedLabels(to *[]int) error {
-	return d.list("a list of labels", new(int), func() error {
+func (d *resultDecoder) nestedIntegers(to *[]int) error {
+	return d.list("a list of whole numbers", new(int), func() error {
 		if d.json.peek() == '[' {
-			return d.nestedLabels(to)
+			return d.nestedIntegers(to)
 		}
 		label, err := d.integer()
 		*to = append(*to, int(label))
@@ -241,7 +206,7 @@ func (d *resultDecoder) assembleMarginals() error {
 	if err := cmp.Or(badLabels, badEdges); err != nil {
 		return err
 	}
-	r := &d.result
+	r := &d.Result
 	r.MinMarginals = labels
 	if edges != nil {
 		r.EdgeMarginals = make([]mrf.EdgeMarginal, len(edges))

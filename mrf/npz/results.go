@@ -66,8 +66,7 @@ func writeColumn[T string | float64 | bool](w io.Writer, results []mrf.Result, b
 	for k := range values {
 		values[k] = of(&results[k])
 	}
-	column := ndarray.Of("", values, batchAxes...)
-	return column.Write(w)
+	return new(ndarray.Of("", values, batchAxes...)).Write(w)
 }
 
 // writeStack writes the arrays of the results one after another, each padded to the longest: integers with −1, and

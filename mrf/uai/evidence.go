@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"mrfopt/internal/files"
 	"mrfopt/mrf"
@@ -63,10 +64,7 @@ func Observe(p *mrf.Problem, r io.Reader, name string) (int, error) {
 		return 0, t.err
 	}
 	for i, a := range observed {
-		costs := make([]float64, len(p.Unary[i])) // nodes may share their costs
-		for b := range costs {
-			costs[b] = math.Inf(1)
-		}
+		costs := slices.Repeat([]float64{math.Inf(1)}, len(p.Unary[i])) // nodes may share their costs
 		costs[a], p.Unary[i] = p.Unary[i][a], costs
 	}
 	return len(observed), nil
