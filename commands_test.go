@@ -73,10 +73,8 @@ func BenchmarkCommands(b *testing.B) {
 		b.Fatalf("%v\n%s", err, output)
 	}
 	w.compare(b, "backends", "backends", func(*testing.B) error {
-		for _, backend := range infer.Backends()[:3] {
-			if _, err := backend.Load(); err != nil {
-				return err
-			}
+		for _, backend := range infer.Backends() {
+			_, _ = backend.Load() // The command lists a missing one too.
 		}
 		return nil
 	})

@@ -14,7 +14,7 @@ func TestOptionsThatNoMethodTakesAreRefused(t *testing.T) {
 		"solve -m qp --trace":                              "--trace needs",
 		"solve -m trws --slaves trees":                     "--slaves needs the method dd",
 		"solve -m cccp --start-seed 2":                     "needs the start random",
-		"solve -b native":                                  "use highs, lpsolve or scip",
+		"solve -b native":                                  "use highs, scip or lpsolve",
 		"export -m qp --literal":                           "--literal needs",
 		"draw --start-seed 0":                              "--start-seed needs",
 		"predict m d --slaves cycles":                      "--slaves needs",

@@ -19,7 +19,7 @@ import (
 
 var (
 	// candidates are the backends from which one is chosen, in order of preference.
-	candidates = []backend.Backend{native.Backend{}, highs.Backend{}, lpsolve.Backend{}, scip.Backend{}}
+	candidates = []backend.Backend{native.Backend{}, highs.Backend{}, scip.Backend{}, lpsolve.Backend{}}
 	// onRequest are those that run only when they are named, since they start other programs.
 	onRequest = []backend.Backend{program.Cbc, program.Gurobi, program.CPLEX, program.Backend{}}
 )

@@ -52,7 +52,7 @@ func TestAMethodRefusesTheOptionsOfOthers(t *testing.T) {
 func TestAProofRefusesABackendWithNoLP(t *testing.T) {
 	for _, method := range []infer.Method{"", infer.Auto, infer.Exact} {
 		err := infer.Settings{Method: method, Backend: native.Backend{}}.Check()
-		if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "use highs, lpsolve or scip") {
+		if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "use highs, scip or lpsolve") {
 			t.Errorf("method %q: got %v", method, err)
 		}
 	}
