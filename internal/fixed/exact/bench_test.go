@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )
 
@@ -69,27 +68,3 @@ func noisyOr(diseases, findings int) *mrf.Problem {
 	return p
 }
 
-// BenchmarkFamilies reports the work, which does not depend on the machine, and the gap that is left after at most
-// about 4e9 of it. tuning.go refers to these names.
-func BenchmarkFamilies(b *testing.B) {
-	constant := func(weight float64) func(*rand.Rand) float64 { return func(*rand.Rand) float64 { return weight } }
-	for name, p := range map[string]*mrf.Problem{
-		"glass/30":  spinGlass(30),
-		"glass/200": spinGlass(200),
-		"copies":    copies(spinGlass(24), 40),
-		"potts/40":  grid(40, differ(5), constant(0.4)),
-		"potts/150": grid(150, differ(8), constant(0.2)),
-		"random":    randomGraph(100, 3, 6, 1, (*rand.Rand).Float64),
-		"maxcsp":    randomGraph(30, 6, 8, 0, func(r *rand.Rand) float64 { return math.Floor(r.Float64() + 0.55) }),
-		"noisyor":   noisyOr(500, 200),
-		"colouring": mrftest.Colouring(1, 2000, 4.8, inf),
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				s := newSolver(&mrftest.Countdown{Context: b.Context(), Left: 20_000}, Options{MemoryLimit: 4 * plenty})
-				b.ReportMetric(p.Gap(energyAndBound(p, s.solve(p))), "gap")
-				b.ReportMetric(float64(s.meter.Spent), "work")
-			}
-		})
-	}
-}
