@@ -1,5 +1,8 @@
 package fixed
 
+// PlainSweeps come before momentum, which doubles the memory of the multipliers. Searches start it in half as many.
+const PlainSweeps = 8
+
 // strongestMomentum trades speed along a ridge against overshooting its end.
 const strongestMomentum = 0.95
 

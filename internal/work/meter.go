@@ -54,6 +54,9 @@ func (m *Meter) Before(limit int64) bool { return m.Spent < limit && !m.Stopped 
 // Ended reports whether the context has ended. Unlike the other methods, it may be called from several goroutines.
 func (m *Meter) Ended() bool { return m.ctx.Err() != nil }
 
+// Context returns the one that the meter watches.
+func (m *Meter) Context() context.Context { return m.ctx }
+
 // Fork returns a meter at zero for a job that may run on another goroutine. Join must follow.
 func (m *Meter) Fork() Meter {
 	return Meter{ctx: m.ctx, interval: m.interval, nextLook: m.interval, Stopped: m.Stopped}

@@ -1,14 +1,28 @@
 package exact
 
 import (
+	"math/rand/v2"
 	"slices"
 
+	"mrfopt/internal/engine"
+	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/tune"
+	"mrfopt/internal/work"
 )
 
 const ascentName = "ascent"
 
-// firstAscent makes one sweep. When sweeps no longer pay, or have pruned many labels, it chooses how to go on.
+var (
+	// The plan starts after mostFirstSweeps. More give the engines a better dual, and delay them.
+	mostFirstSweeps = tune.Value("fixed.mostFirstSweeps", 64)
+	// Sweeps have stalled when they close less than stallShare of the gap.
+	stallShare = tune.Value("fixed.stallShare", 0.01)
+	// A model is presolved again once at most presolveAgainShare of its entries have no pruned label.
+	presolveAgainShare = tune.Value("fixed.presolveAgainShare", 0.6)
+)
+
+// firstAscent makes one sweep. It starts the plan when the sweeps stall, or soon if they suggest only forbidden labellings.
 func (p *subproblem) firstAscent() {
 	p.sweep()
 	gain := (p.dual.Bound - p.recentBounds[0]) / 2
@@ -16,31 +30,26 @@ func (p *subproblem) firstAscent() {
 	if p.closed() {
 		return
 	}
-	rule := firstAscents[p.allowed]
-	slow := p.sweeps >= rule.mostSweeps || p.sweeps > 1 && gain <= rule.leastGain*p.dualGap()
-	if p.allowed == everyEngine && p.incumbent == nil {
-		slow = slow || p.sweeps >= mostSweepsWithoutAnswer || p.sweeps > 1 && p.solver.options.FirstFeasible
-	}
+	stalled := p.sweeps > 1 && (gain <= stallShare*p.dualGap() || p.solver.options.FirstFeasible)
+	enough := stalled || p.sweeps >= mostFirstSweeps || p.incumbent == nil && p.sweeps >= fixed.PlainSweeps
 	small := p.worthPresolving()
 	powerOfTwo := p.sweeps&(p.sweeps-1) == 0
-	if slow || p.allowed != branchingOnly && (small || powerOfTwo) {
+	if enough || small || powerOfTwo {
 		p.decode()
 	}
 	switch {
 	case p.closed():
 	case small:
 		p.presolveAgain()
-	case !slow:
-	case p.allowed == branchingOnly:
-		p.branches = newBranchPoint(p)
-	default:
-		p.portfolio = newPortfolio(p)
+	case enough:
+		p.random = rand.New(rand.NewPCG(seed, uint64(p.dual.LinkCount())))
+		p.schedule = p.plan.Start(p, shortestTurn+p.sweepWork)
 	}
 }
 
 // sweep is a pass of TRW-S, with momentum once plain passes have had their chance.
 func (p *subproblem) sweep() {
-	if p.sweeps >= plainSweeps && p.sweeps%2 == 0 {
+	if 2*p.sweeps >= fixed.PlainSweeps && p.sweeps%2 == 0 {
 		p.momentum.Extrapolate(p.dual)
 	}
 	before := p.solver.meter.Spent
@@ -59,42 +68,43 @@ func (p *subproblem) decode() {
 // worthPresolving reports whether many labels are pruned, and dropping them would not copy too many shared tables.
 func (p *subproblem) worthPresolving() bool {
 	unpruned, copied, total := unprunedEntries(p.dual.Model, p.dual.Domains)
-	p.solver.meter.Spend(workPerScan * p.dual.LinkCount())
+	p.solver.meter.Spend(work.Visit * len(p.dual.Terms))
 	return float64(unpruned) < presolveAgainShare*float64(total) && copied <= mostCopiedEntries
 }
 
 // presolveAgain hands over to the model of the labels that are left, which inherits the multipliers.
 func (p *subproblem) presolveAgain() {
-	p.reduced = newComponentSum(p.solver, p.dual.Model, p.dual.Domains, p.allowed, p.incumbent)
-	p.dual, p.momentum, p.portfolio = nil, passing.Momentum{}, nil
+	p.reduced = newComponentSum(p.solver, p.dual.Model, p.dual.Domains, p.plan, p.incumbent)
+	p.dual, p.momentum, p.schedule = nil, passing.Momentum{}, nil
 	p.adopt(&p.reduced.bounds)
 }
 
 // ascent is the engine that goes on with the sweeps.
-type ascent struct{}
+type ascent struct{ began int64 }
 
-func (ascent) turn(p *subproblem, budget int64) turnResult {
+func (e *ascent) turn(p *subproblem, budget int64) engine.Report {
 	meter, before := &p.solver.meter, p.dual.Bound
-	start := meter.Spent
-	until := start + min(budget, longestTurn)
-	for more := true; more; more = !p.closed() && meter.Before(until) {
+	start, until := meter.Spent, p.solver.endOfTurn(budget)
+	if e.began == 0 {
+		e.began = start
+	}
+	for !p.closed() && meter.Before(until) {
 		p.sweep()
 	}
 	if !p.closed() {
 		p.decode()
 	}
-	result := turnResult{bound: p.dual.Bound, priority: idlePriority}
-	if p.dual.Bound-before > ascentGain*p.dualGap() {
-		result.priority = gainingPriority
-	}
-	// A poor incumbent makes a short turn look idle. So sweeps also go on if, at this pace, the work of all engines would
-	// have taken them well past the best bound. The tighter the bound has proved, the more they get.
+	// A poor incumbent makes one turn's gain look small. So the sweeps are judged by where this pace would take them in
+	// the work that all engines have had.
 	pace := (p.dual.Bound - before) / float64(meter.Spent-start+1)
-	if p.dual.Bound+pace*float64(p.portfolio.spent())-p.lower > ascentGain*p.dualGap() {
-		result.priority = max(result.priority, min(p.solver.tightness, favouriteBoost*gainingPriority))
+	report := engine.Report{Bound: p.dual.Bound, Priority: idlePriority}
+	if p.dual.Bound+pace*float64(meter.Spent-e.began)-p.lower > stallShare*p.dualGap() {
+		report.Priority = gaining
 	}
 	if !p.closed() && p.worthPresolving() {
 		p.presolveAgain()
 	}
-	return result
+	return report
 }
+
+var gaining = tune.Value("fixed.gaining", 3.0)

@@ -1,8 +1,9 @@
 package exact
 
-import "mrfopt/internal/fixed/passing"
-
-const bpName = "bp"
+import (
+	"mrfopt/internal/engine"
+	"mrfopt/internal/fixed/passing"
+)
 
 // beliefPropagation is the method bp as an engine. On a frustrated model, its first ten sweeps find a labelling that takes
 // the other engines a hundred times as long.
@@ -11,22 +12,21 @@ type beliefPropagation struct {
 	failures failures
 }
 
-func (e *beliefPropagation) turn(p *subproblem, budget int64) turnResult {
-	s, bytes := p.solver, modelBytes(p.dual.Model)
-	if p.incumbent == nil || bytes > s.room(engineMemory) { // hard constraints that defeat TRW-S defeat BP too
+func (e *beliefPropagation) turn(p *subproblem, budget int64) engine.Report {
+	const mostFailures = 8
+	if p.incumbent == nil || modelBytes(p.dual.Model) > p.room() { // hard constraints that defeat TRW-S defeat BP too
 		return retire
 	}
 	if e.bp == nil {
 		e.bp = passing.NewBP(p.dual)
 	}
-	for until := s.meter.Spent + min(budget, longestTurn); s.meter.Before(until) && !p.closed(); {
+	for until := p.solver.endOfTurn(budget); p.solver.meter.Before(until) && !p.closed(); {
 		before, labels := p.upper, e.bp.Sweep()
 		p.offer(labels)
 		e.failures.count(p, before)
-		hopeless := labels == nil || p.dual.Energy(labels)-p.upper > mostBPExcess*(p.upper-p.lower)
-		if hopeless || e.bp.Done() || e.failures == mostBPFailures {
+		if labels == nil || e.bp.Done() || e.failures == mostFailures {
 			return retire
 		}
 	}
-	return turnResult{bound: -inf, priority: 1 / float64(1+e.failures), bytes: bytes}
+	return engine.Report{Bound: -inf, Priority: e.failures.priority()}
 }

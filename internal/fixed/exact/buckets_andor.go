@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"math"
 	"slices"
 
 	"mrfopt/internal/factor"
@@ -11,7 +12,7 @@ import (
 // A solution is the index in andOrSearch.solutions of a subtree's labelling: the label of its top node, and then the
 // solution of each child. These two stand in where there is no such index.
 const (
-	noSolution      = -1
+	noSolution      = none
 	impliedSolution = -2 // the subtree's buckets are exact, and give the labelling
 )
 
@@ -63,7 +64,7 @@ type input struct {
 
 // newAndOrSearch builds the bucket tree, in which a node's parent has a higher rank, over mini-buckets that are filled.
 func newAndOrSearch(b *miniBuckets) *andOrSearch {
-	nodes, room := len(b.buckets), b.solver.turnRoom(cacheMemory)
+	nodes, room := len(b.buckets), b.solver.turnRoom()/4
 	s := &andOrSearch{
 		buckets: b, meter: &b.solver.meter, tree: make([]treeNode, nodes), labels: make([]int, nodes),
 		cache: newContextCache(room), mostSolutions: int(min(room/8, 1<<30)), tolerance: b.solver.tolerance,
@@ -94,16 +95,16 @@ func newAndOrSearch(b *miniBuckets) *andOrSearch {
 // listInputs lists the tables of node v's bucket, each with the child whose subtree sent it.
 func (s *andOrSearch) listInputs(v int) {
 	node := &s.tree[v]
-	node.work += workPerLookup + workPerEntry*len(node.bounds)
+	node.work += work.Term + work.Label*len(node.bounds)
 	for _, t := range s.buckets.buckets[v].tables {
 		child := none
 		if t.origin == nil {
 			child = slices.Index(node.children, s.routeMessage(t, v))
 		}
 		node.inputs = append(node.inputs, input{t, child})
-		node.work += workPerVisit + workPerLabel*len(t.Scope) + node.labelCount
+		node.work += work.Visit + work.Label*len(t.Scope) + node.labelCount
 	}
-	s.meter.Spend(workPerBucket + workPerBucketTable*len(node.inputs))
+	s.meter.Spend(tableSetUp + work.Term*len(node.inputs))
 }
 
 // routeMessage follows a message up the tree, and lists it wherever it bypasses a node. It returns the last node below
@@ -114,9 +115,9 @@ func (s *andOrSearch) routeMessage(t *bucketTable, receiver int) int {
 		parent := &s.tree[s.tree[u].parent]
 		if u != parent.children[len(parent.children)-1] {
 			s.tree[u].bypassing = append(s.tree[u].bypassing, t)
-			parent.work += workPerVisit + workPerLabel*len(t.Scope)
+			parent.work += work.Visit + work.Label*len(t.Scope)
 		}
-		s.meter.Spent += workPerScan
+		s.meter.Spent += work.Visit
 	}
 	return u
 }
@@ -124,31 +125,37 @@ func (s *andOrSearch) routeMessage(t *bucketTable, receiver int) int {
 // chooseCaching caches node v if the labels of its context fit in a 63-bit key. It leaves out a dead cache: if the
 // context is the parent with all of the parent's context, the parent's cache catches every repetition first.
 func (s *andOrSearch) chooseCaching(v int) {
-	const keyBits = 63
 	node, contexts := &s.tree[v], s.buckets.order.context
 	size := contexts[v].count()
-	if node.parent == none || size > keyBits || size > contexts[node.parent].count() {
+	if node.parent == none || size >= 64 || size > contexts[node.parent].count() {
 		return
 	}
 	context := slices.Collect(contexts[v].all())
-	if labellings(context, s.buckets.unary) < 1<<keyBits {
+	if labellings(context, s.buckets.unary) < math.MaxInt64 {
 		node.context = context
-		node.work += workPerLookup + workPerLabel*size
+		node.work += work.Term + work.Label*size
 	}
 }
 
-// run looks for the optimum below the cutoff, given the mini-buckets' bound. It returns the best labelling found, or
-// nil. Unless it was aborted, value is that labelling's energy, or else a lower bound that reaches the cutoff.
-func (s *andOrSearch) run(bound, cutoff float64, until int64) (labels []int, value float64) {
-	s.until, s.aborted = until, false
+// run looks for the subproblem's optimum below its cutoff, given the mini-buckets' bound, until the work is reached.
+func (s *andOrSearch) run(p *subproblem, bound float64, until int64) {
+	s.until = until
 	root := len(s.tree) - 1
-	value, solution := s.solve(root, bound, cutoff)
-	if solution == noSolution {
-		return nil, value
+	value, solution := s.solve(root, bound, p.cutoff)
+	if solution != noSolution {
+		minsum.Fill(s.labels, factor.Unlabelled)
+		s.readSolution(root, solution)
+		labels := s.buckets.complete(s.labels)
+		if s.meter.Stopped { // A longer search would pass through them too, so they may be kept as they are.
+			p.keep(labels, p.dual.Energy(labels))
+		} else {
+			p.offer(labels)
+		}
 	}
-	minsum.Fill(s.labels, factor.Unlabelled)
-	s.readSolution(root, solution)
-	return s.buckets.complete(s.labels), value
+	if !s.aborted {
+		p.raise(value)
+		p.solved = true
+	}
 }
 
 // readSolution copies the labels that a solution of the subtree at v holds. The implied ones stay unlabelled.
@@ -175,7 +182,7 @@ func (s *andOrSearch) solve(v int, heuristic, cutoff float64) (value float64, so
 		}
 		known := s.cache.find(v, key)
 		if known != nil && (known.solution != noSolution || known.value >= cutoff-s.tolerance) {
-			s.meter.Spent += workPerLookup
+			s.meter.Spent += work.Term
 			return known.value, known.solution
 		}
 	}

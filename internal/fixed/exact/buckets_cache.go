@@ -2,6 +2,7 @@ package exact
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"mrfopt/internal/pages"
 )
@@ -23,8 +24,8 @@ type cacheEntry struct {
 }
 
 func newContextCache(bytes int64) contextCache {
-	const entryBytes, firstSize = 24, 1 << 10
-	c := contextCache{mostEntries: int(bytes / entryBytes)}
+	const firstSize = 1 << 10
+	c := contextCache{mostEntries: int(bytes) / int(unsafe.Sizeof(cacheEntry{}))}
 	c.resize(firstSize)
 	return c
 }
@@ -53,10 +54,9 @@ func (c *contextCache) find(v int, key uint64) *cacheEntry {
 }
 
 func (c *contextCache) store(v int, key uint64, value float64, solution int32) {
-	const growth = 4
 	c.stores++
-	if c.stores > len(c.entries)/2 && growth*len(c.entries) <= c.mostEntries {
-		c.resize(growth * len(c.entries))
+	if c.stores > len(c.entries)/2 && 4*len(c.entries) <= c.mostEntries {
+		c.resize(4 * len(c.entries))
 	}
 	*c.slot(v, key) = cacheEntry{key, value, int32(v + 1), solution}
 }

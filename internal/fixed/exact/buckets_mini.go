@@ -8,7 +8,11 @@ import (
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/work"
 )
+
+// tableSetUp is the work of planning a bucket, or a table in it.
+const tableSetUp = 300
 
 // miniBuckets is mini-bucket elimination (Dechter and Rish, 2003).
 //
@@ -57,8 +61,6 @@ type miniBucket struct {
 	inexact []*bucketTable
 	// shift is what moment matching has added, if the bucket is split. The shifts of a bucket sum to zero.
 	shift *factor.Term
-	// addsToMessage says that message is an earlier mini-bucket's, to which this one adds its own.
-	addsToMessage bool
 }
 
 // planMiniBuckets packs mini-buckets of at most limit entries, unless one table has more. It computes no table yet.
@@ -92,33 +94,13 @@ func planMiniBuckets(p *subproblem, order *eliminationOrder, limit float64) *min
 	for v := 0; v < nodes && !p.solver.meter.Stopped; v++ {
 		minis := b.pack(v, limit)
 		for k := range minis {
-			mini, scope := &minis[k], minis[k].scope[:len(minis[k].scope)-1]
-			if limit == inf { // exact elimination
-				mini.message = b.latestMessageOn(scope)
-			}
-			mini.addsToMessage = mini.message != nil
-			if mini.message == nil {
-				mini.message = addTable(scope, nil, v)
-				mini.message.inexact = len(minis) > 1 || len(mini.inexact) > 0
-			}
+			mini := &minis[k]
+			mini.message = addTable(mini.scope[:len(mini.scope)-1], nil, v)
+			mini.message.inexact = len(minis) > 1 || len(mini.inexact) > 0
 		}
 		b.buckets[v].minis, b.split = minis, b.split || len(minis) > 1
 	}
 	return b
-}
-
-// latestMessageOn returns the latest message to the scope's bucket, if it has that scope. Exact elimination needs only
-// the sum of such messages, and one layer of a layered model sends one from each of its nodes.
-func (b *miniBuckets) latestMessageOn(scope []int) *bucketTable {
-	if len(scope) == 0 {
-		return nil
-	}
-	tables := b.buckets[scope[len(scope)-1]].tables
-	last := len(tables) - 1
-	if last < 0 || tables[last].origin != nil || !slices.Equal(tables[last].Scope, scope) {
-		return nil
-	}
-	return tables[last]
 }
 
 // falling orders a scope from the highest rank down.
@@ -139,7 +121,7 @@ func (b *miniBuckets) pack(v int, limit float64) (minis []miniBucket) {
 				best, least = k, growth
 			}
 		}
-		b.solver.meter.Spend(workPerBucket + workPerBucketTable*len(minis))
+		b.solver.meter.Spend(tableSetUp + work.Term*len(minis))
 		if best == none {
 			best, minis = len(minis), append(minis, miniBucket{scope: t.Scope})
 		} else if least > 1 {
@@ -169,27 +151,22 @@ func (b *miniBuckets) growth(scope, extra []int) float64 {
 	return growth
 }
 
-// allocate gives all tables their memory, in the solver's one store, and fills those of the model's terms.
+// allocate gives all tables their memory, in the solver's workspace, and fills those of the model's terms.
 func (b *miniBuckets) allocate() {
-	store, meter := &b.solver.tables, &b.solver.meter
-	store.reset(int(b.entries))
+	take, meter := b.solver.tableSpace(b.entries), &b.solver.meter
 	for v := 0; v < len(b.buckets) && !meter.Stopped; v++ {
 		for _, t := range b.buckets[v].tables {
 			if t.origin != nil {
-				t.Table = store.take(len(t.origin.Table))
+				t.Table = take(len(t.origin.Table))
 				b.copyOrigin(t)
 			}
 		}
 		minis := b.buckets[v].minis
 		minis[0].tables = append(minis[0].tables, &factor.Term{Scope: []int{v}, Table: b.unary[v], Weight: 1})
 		for _, mini := range minis {
-			if !mini.addsToMessage {
-				mini.message.Table = store.take(int(mini.message.Labellings()))
-				meter.Spend(len(mini.message.Table) / entriesClearedPerWork)
-			}
+			mini.message.Table = take(int(mini.message.Labellings()))
 		}
 	}
-	store.trim()
 }
 
 // copyOrigin fills t with its reparametrised term.
@@ -221,14 +198,7 @@ func (b *miniBuckets) forward(informed bool) (bound float64) {
 		minis := b.buckets[v].minis
 		b.matchMoments(minis, informed)
 		for k := range minis {
-			message := minis[k].message
-			if minis[k].addsToMessage {
-				b.marginals = buffer.Resized(b.marginals, len(message.Table))
-				b.minMarginal(b.marginals, message.Scope, &minis[k], false)
-				minsum.Add(message.Table, 1, b.marginals)
-			} else {
-				b.minMarginal(message.Table, message.Scope, &minis[k], false)
-			}
+			b.minMarginal(minis[k].message.Table, minis[k].message.Scope, &minis[k], false)
 		}
 	}
 	if meter.Stopped {
@@ -251,7 +221,7 @@ func (b *miniBuckets) complete(labels []int) []int {
 				t.AddConditional(v, labels, b.marginals)
 			}
 			_, labels[v] = minsum.Least(b.marginals)
-			b.solver.meter.Spend(workPerLookup * len(b.buckets[v].tables))
+			b.solver.meter.Spend(work.Term * len(b.buckets[v].tables))
 		}
 		byNode[b.order.nodes[v]] = labels[v]
 	}

@@ -6,6 +6,7 @@ import (
 	"mrfopt/internal/buffer"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/work"
 )
 
 // matchMoments shifts costs among the mini-buckets of a bucket, until they have the same min-marginal on the nodes that
@@ -33,7 +34,7 @@ func (b *miniBuckets) matchMoments(minis []miniBucket, informed bool) {
 			mini.shift.Table[x] += target
 		}
 	}
-	b.solver.meter.Spend(workPerEntry * len(minis) * size)
+	b.solver.meter.Spend(work.Label * len(minis) * size)
 }
 
 func (b *miniBuckets) addShifts(minis []miniBucket) {
@@ -83,5 +84,5 @@ func (b *miniBuckets) sendBack(mini *miniBucket, gap float64) {
 		}
 		rest = rest[len(t.Table):]
 	}
-	b.solver.meter.Spend(workPerLabel * len(b.marginals))
+	b.solver.meter.Spend(work.Label * len(b.marginals))
 }

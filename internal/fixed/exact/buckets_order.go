@@ -6,8 +6,52 @@ import (
 	"slices"
 
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/tune"
 	"mrfopt/internal/work"
 )
+
+const (
+	// mostOrderedNodes limits a model that gets an order, which takes a bit for each two nodes.
+	mostOrderedNodes = 1 << 14
+	// Beyond mostFillDegree, min-fill just sorts by degree.
+	mostFillDegree = 100
+)
+
+var (
+	// Orders get orderingShare of the work of the elimination for which they are sought.
+	orderingShare = tune.Value("fixed.orderingShare", 0.1)
+	// Each min-fill order but the first has a noise of up to fillNoise. More finds more varied orders, worse on average.
+	fillNoise = tune.Value("fixed.fillNoise", 0.3)
+)
+
+// orderSearch keeps the best of a level order and of randomised min-fill orders.
+type orderSearch struct {
+	best  *eliminationOrder
+	tries int
+}
+
+// improve tries more orders of a connected model, for an elimination that may take the budget.
+func (o *orderSearch) improve(m *passing.Model, meter *work.Meter, random *rand.Rand, budget float64) {
+	start, nodes := meter.Spent, len(m.Unary)
+	if o.best == nil {
+		o.best = newEliminationOrder(m, meter, levelOrder(m, random.IntN(nodes)))
+	}
+	for float64(nodes*nodes) <= budget { // which is about the work of min-fill
+		firstTry := o.tries == 0 && o.best.visits > orderingShare*budget
+		if !firstTry && float64(meter.Spent-start) >= orderingShare*min(budget, o.best.visits) {
+			return
+		}
+		order := minFillOrder(m, meter, random, fillNoise*random.Float64()*float64(min(o.tries, 1)))
+		if meter.Stopped {
+			return
+		}
+		o.tries++
+		next := newEliminationOrder(m, meter, order)
+		if next.visits < o.best.visits {
+			o.best = next
+		}
+	}
+}
 
 // eliminationOrder ranks the nodes: the node of rank 0 is eliminated first. The bucket engine knows nodes by rank.
 type eliminationOrder struct {
@@ -21,7 +65,6 @@ type eliminationOrder struct {
 }
 
 func newEliminationOrder(m *passing.Model, meter *work.Meter, nodes []int) *eliminationOrder {
-	const hopeless = 1e200
 	o := &eliminationOrder{nodes: nodes, rank: make([]int, len(nodes))}
 	for v, i := range nodes {
 		o.rank[i] = v
@@ -32,7 +75,7 @@ func newEliminationOrder(m *passing.Model, meter *work.Meter, nodes []int) *elim
 		entries := 1.0
 		for u := range context.all() {
 			entries *= float64(len(m.Unary[nodes[u]]))
-			if entries > hopeless {
+			if entries > math.MaxFloat32 {
 				break
 			}
 		}
@@ -42,7 +85,7 @@ func newEliminationOrder(m *passing.Model, meter *work.Meter, nodes []int) *elim
 			o.context[parent].addAll(context)
 		}
 	}
-	meter.Spend(len(nodes)*(workPerAllocation+workPerEntry*len(o.context[0])) + workPerVisit*m.LinkCount())
+	meter.Spend(len(nodes)*(work.Term+work.Label*len(o.context[0])) + work.Visit*m.LinkCount())
 	return o
 }
 
@@ -52,7 +95,7 @@ func adjacency(m *passing.Model, number []int) []nodeSet {
 	storage, sets := make(nodeSet, len(number)*words), make([]nodeSet, len(number))
 	for i, v := range number {
 		sets[v] = storage[v*words:][:words]
-		for j := range neighbours(m, i) {
+		for j := range m.Neighbours(i) {
 			sets[v].add(number[j])
 		}
 		sets[v].remove(v)
@@ -87,7 +130,7 @@ func minFillOrder(m *passing.Model, meter *work.Meter, random *rand.Rand, noise 
 		left[i], bias[i] = i, 1+(noise+1e-6)*random.Float64()
 	}
 	g := newFillGraph(m, meter, adjacency(m, left))
-	for len(left) > 0 && meter.Spend(workPerLabel*len(left)) {
+	for len(left) > 0 && meter.Spend(work.Label*len(left)) {
 		best, least := 0, inf
 		for k, i := range left {
 			score := (float64(g.fill[i]) + sizeWeight*g.neighbourBits[i]) * bias[i]
@@ -121,7 +164,7 @@ func newFillGraph(m *passing.Model, meter *work.Meter, neighbours []nodeSet) *fi
 			g.neighbourBits[i] += g.bits[j]
 		}
 		g.fill[i] /= 2
-		meter.Spend(g.degree[i] * (workPerVisit + len(around)))
+		meter.Spend(g.degree[i] * (work.Visit + len(around)))
 	}
 	return g
 }
@@ -142,7 +185,7 @@ func (g *fillGraph) eliminate(i int) {
 		g.neighbourBits[a] -= g.bits[i]
 		g.neighbours[a].remove(i)
 	}
-	g.meter.Spend(workPerLookup + len(around)*len(around))
+	g.meter.Spend(work.Term + len(around)*len(around))
 }
 
 func (g *fillGraph) addEdge(a, b int) {
@@ -158,5 +201,5 @@ func (g *fillGraph) addEdge(a, b int) {
 		g.neighbourBits[i] += g.bits[j]
 		g.neighbours[i].add(j)
 	}
-	g.meter.Spent += int64(workPerLink + workPerLabel*common + len(g.neighbours[a]))
+	g.meter.Spent += int64(work.Link + work.Label*common + len(g.neighbours[a]))
 }

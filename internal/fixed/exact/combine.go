@@ -42,6 +42,7 @@ type operand struct {
 // minimiseSum sets out, a table on the given scope, to the least sum of the terms over the other nodes. All scopes lie
 // within nodes, and that of out is in the same order. unary gives the label counts.
 func (c *combiner) minimiseSum(out []float64, scope []int, terms []*factor.Term, nodes []int, unary [][]float64) {
+	const largestBlock = 512 // entries, which stay in the first-level cache
 	c.sizes = sizesOf(nodes, unary, buffer.Resized(c.sizes, len(nodes)))
 	c.outer, c.block = len(nodes)-1, c.sizes[len(nodes)-1]
 	for c.outer > 0 && c.block*c.sizes[c.outer-1] <= largestBlock {
@@ -62,7 +63,7 @@ func (c *combiner) minimiseSum(out []float64, scope []int, terms []*factor.Term,
 	}
 	c.setOperand(len(terms), &factor.Term{Scope: scope, Table: out}, nodes)
 	clear(c.sums[:c.block])
-	c.meter.Spend(count * (workPerLookup + c.block))
+	c.meter.Spend(count * (work.Term + c.block))
 	levels, parts := c.separateParts()
 	if levels == 0 {
 		c.enumerate(0, c.sums[:c.block])
@@ -79,7 +80,7 @@ func (c *combiner) separateParts() (levels, parts int) {
 		visits *= float64(size)
 	}
 	parts = 1
-	for visits >= shortestForkTurn/4 && parts < leastTableParts && levels < c.outer && c.operands[len(c.operands)-1].stride[levels] != 0 {
+	for visits >= 2*float64(shortestTurn) && parts < 2*forksAtOnce && levels < c.outer && c.operands[len(c.operands)-1].stride[levels] != 0 {
 		parts *= c.sizes[levels]
 		levels++
 	}

@@ -17,6 +17,7 @@ func compile(p *mrf.Problem, meter *work.Meter) *passing.Model {
 
 // withoutPotts rewrites the Pⁿ Potts terms of m as tables, and returns m. The terms keep their multipliers.
 func withoutPotts(m *passing.Model, meter *work.Meter) *passing.Model {
+	const largestExpandedPotts = 64 // the entries up to which a term becomes one table
 	c, pairs := pottsCompiler{model: m}, max(0, len(m.Terms)-m.Factors)
 	var large []passing.Term
 	kept := m.Terms[:pairs]
@@ -28,7 +29,7 @@ func withoutPotts(m *passing.Model, meter *work.Meter) *passing.Model {
 		}
 	}
 	m.Terms = kept
-	for k := 0; k < len(large) && meter.Spend(workPerTerm*len(large[k].Scope)); k++ {
+	for k := 0; k < len(large) && meter.Spend(work.Term*len(large[k].Scope)); k++ {
 		c.addPotts(&large[k])
 	}
 	m.Factors = len(m.Terms) - pairs
@@ -115,10 +116,9 @@ func (c *pottsCompiler) addRule(r rule, penalty float64, scope ...int) {
 func (r rule) table() []float64 {
 	square := r.labels * r.labels
 	if r.chain {
-		const oneThenZero = 2
 		table := make([]float64, 4*square)
 		for a := range r.labels {
-			table[oneThenZero*square+a*r.labels+a] = r.violation
+			table[2*square+a*r.labels+a] = r.violation // a link at 1, the next at 0, and equal labels
 		}
 		return table
 	}

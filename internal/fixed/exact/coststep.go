@@ -51,7 +51,7 @@ func findCostStep(p *mrf.Problem, meter *work.Meter) *costStep {
 			var largest float64
 			largest, more = yieldDistances(costs, yield)
 			total += largest
-			more = meter.Spend(workPerEntry*len(costs)) && more
+			more = meter.Spend(work.Label*len(costs)) && more
 		}
 		total = 0
 		for i := 0; i < len(p.Unary) && more; i++ {
@@ -68,7 +68,7 @@ func findCostStep(p *mrf.Problem, meter *work.Meter) *costStep {
 		for e := 0; e < len(p.Pairs) && more; e++ {
 			t, weight := tables.Get(p.Pairs[e].Cost.Table.Cost, stepOf), math.Abs(p.Pairs[e].Cost.Weight)
 			total, tableError = total+weight*t.largest, max(tableError, t.relativeError)
-			more = meter.Spend(workPerLink) && (t.step > 0 || t.largest == 0) && yield(weight*t.step)
+			more = meter.Spend(work.Link) && (t.step > 0 || t.largest == 0) && yield(weight*t.step)
 		}
 	})
 	switch {
@@ -82,7 +82,7 @@ func findCostStep(p *mrf.Problem, meter *work.Meter) *costStep {
 
 // leastImprovement returns how much better than an incumbent of the given size any better labelling must be.
 func (c *costStep) leastImprovement(size float64) float64 {
-	if c == nil || c.slop > largestSlopShare*size {
+	if c == nil || c.slop > mrf.Tolerance/10*size {
 		return 0
 	}
 	return max(0, 0.99*c.size-c.slop-harmlessShare*size)

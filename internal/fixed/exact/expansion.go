@@ -5,6 +5,7 @@ import (
 
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
+	"mrfopt/internal/work"
 )
 
 // descent is the method expansion as an engine. Messages take many sweeps to cross a region with no unary costs, as between
@@ -22,11 +23,10 @@ type descent struct {
 
 // descend makes the steps that are due.
 func (r *root) descend() {
-	s, d := r.solver, &r.descent
+	d := &r.descent
 	for r.descentIsDue() {
 		r.guessIfPoor(poorGap)
-		before := s.meter.Spent
-		r.turn(expansion.Name, func() {
+		d.spent += r.turn(expansion.Name, func() {
 			switch {
 			case d.moves == nil && r.best.incumbent == nil:
 				d.moves = r.cuts().Descend(fixed.Guess(r.problem))
@@ -39,7 +39,6 @@ func (r *root) descend() {
 				r.offer(d.moves.Labels)
 			}
 		})
-		d.spent += s.meter.Spent - before
 		if d.moves.Converged() {
 			*d = descent{}
 		}
@@ -51,11 +50,12 @@ func (r *root) descentIsDue() bool {
 	if !r.descent.allowed || r.solver.meter.Stopped || r.reachedGoal() {
 		return false
 	}
-	share := min(r.relativeGap(), largestDescentShare)
+	const largestShare = 0.8 // More gives answers sooner, and bounds later.
+	share := min(r.relativeGap(), largestShare)
 	if r.descent.moves != nil { // the first cycle gains most
 		share /= float64(1 + r.descent.moves.Cycles)
 	}
-	move := workPerMovedTerm * float64(len(r.problem.Unary)+len(r.problem.Pairs))
+	move := work.Term * float64(len(r.problem.Unary)+len(r.problem.Pairs))
 	return float64(r.descent.spent)+move <= share*(float64(r.solver.meter.Spent)+move)
 }
 
@@ -72,7 +72,7 @@ func (r *root) cuts() *expansion.Search {
 	if r.cutSearch == nil {
 		s := r.solver
 		r.cutSearch = expansion.NewSearch(r.problem, &s.meter, s.options.Workers)
-		s.meter.Spend(workPerLink * len(r.problem.Pairs))
+		s.meter.Spend(work.Link * len(r.problem.Pairs))
 	}
 	return r.cutSearch
 }

@@ -4,36 +4,47 @@ import (
 	"math"
 	"slices"
 
+	"mrfopt/internal/engine"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/sat"
+	"mrfopt/internal/work"
 )
 
+// Penalties are at least penaltyRatio times the other costs paid, and at most largestPenaltyShare of the nodes and terms
+// pay one. A looser test helps more models, and wastes a search on the others.
+const penaltyRatio, largestPenaltyShare = 32, 0.25
+
 // feasibility runs a search of package sat: for a first incumbent, and then for one that pays no penalty. A penalty is
-// a high cost that stands for a hard constraint. These are the engines walk and cdcl.
+// a high cost that stands for a hard constraint.
 type feasibility struct {
-	newSearch func(p *subproblem, c sat.Constraints) sat.Search
-	search    sat.Search
+	search sat.Search
 	// threshold is the least cost that the search treats as forbidden.
 	threshold float64
 }
 
-func newWalk(p *subproblem, c sat.Constraints) sat.Search {
-	if p.incumbent != nil {
-		return sat.NewWalk(c, slices.Clone(p.incumbent))
+type (
+	walk struct{ feasibility }
+	cdcl struct{ feasibility }
+)
+
+func (e *walk) turn(p *subproblem, budget int64) engine.Report {
+	start := p.incumbent
+	if start == nil {
+		start = p.decoded
 	}
-	return sat.NewWalk(c, slices.Clone(p.decoded))
+	return e.run(p, budget, func(c sat.Constraints) sat.Search { return sat.NewWalk(c, slices.Clone(start)) })
 }
 
-func newCDCL(p *subproblem, c sat.Constraints) sat.Search {
-	return sat.NewCDCL(c, p.solver.room(engineMemory))
+func (e *cdcl) turn(p *subproblem, budget int64) engine.Report {
+	return e.run(p, budget, func(c sat.Constraints) sat.Search { return sat.NewCDCL(c, p.room()) })
 }
 
-func (e *feasibility) turn(p *subproblem, budget int64) turnResult {
+func (e *feasibility) run(p *subproblem, budget int64, newSearch func(sat.Constraints) sat.Search) engine.Report {
 	d, meter, threshold := p.dual, &p.solver.meter, inf
 	if p.incumbent != nil {
 		threshold = leastPenalty(d.Model, p.incumbent) / 2
-		if threshold == inf || threshold <= p.portfolio.unavoidablePenalty {
+		if threshold == inf || threshold <= p.unavoidablePenalty {
 			return retire
 		}
 	}
@@ -45,21 +56,21 @@ func (e *feasibility) turn(p *subproblem, budget int64) turnResult {
 		for f := range d.Terms {
 			constraints.Terms[f] = d.Terms[f].Term
 		}
-		e.search, e.threshold = e.newSearch(p, constraints), threshold
-		meter.Spend(workPerTerm * d.LinkCount())
+		e.search, e.threshold = newSearch(constraints), threshold
+		meter.Spend(work.Term * d.LinkCount())
 	}
-	labels, verdict := e.search.Run(meter, meter.Spent+min(budget, longestSATTurn))
+	labels, verdict := e.search.Run(meter, p.solver.endOfTurn(budget))
 	p.offer(labels)
 	switch {
 	case verdict == sat.Satisfied:
 		e.search = nil // the new incumbent may pay lesser penalties
-		return turnResult{bound: -inf, priority: 1}
+		return engine.Report{Bound: -inf, Priority: 1}
 	case verdict == sat.Undecided:
-		return turnResult{bound: -inf, priority: 1, bytes: e.search.Bytes()}
+		return engine.Report{Bound: -inf, Priority: 1}
 	case verdict == sat.Unsatisfiable && e.threshold == inf:
 		p.raise(inf)
 	case verdict == sat.Unsatisfiable:
-		p.portfolio.unavoidablePenalty = e.threshold * penaltyRatio
+		p.unavoidablePenalty = e.threshold * penaltyRatio
 	}
 	return retire
 }

@@ -2,20 +2,27 @@ package exact
 
 import (
 	"cmp"
-	"container/heap"
 	"slices"
 
+	"mrfopt/internal/engine"
 	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/heap"
+	"mrfopt/internal/work"
+)
+
+const (
+	trailedCopies = 8    // how often a dive saves the whole network
+	divePerReplay = 10   // the least ratio of a dive's work to that of replaying its branch
+	epsilonShare  = 1e-3 // the least cost that is moved, as a share of the gap
 )
 
 // hbfs is hybrid best-first search (Allouche, de Givry, Katsirelos, Schiex and Zytnicki, 2015): it takes the open branch
-// of least bound, and searches depth first from there for a while. Its bounds come from soft arc consistency, and are
-// far cheaper than the branching engine's. It learns from failures which terms matter, so it suits dense models and
-// constraints.
+// of least bound, and searches depth first from there for a while. Its bounds come from soft arc consistency.
+// It learns from failures which terms matter, so it suits dense models and constraints.
 type hbfs struct {
 	network *network
 	root    snapshot
-	open    openBranches
+	open    heap.Min[openBranch]
 	// conflicts counts the failures of each term.
 	conflicts []float64
 	// diveWork is the work of a depth-first dive, and until the work at which the present one ends.
@@ -24,11 +31,11 @@ type hbfs struct {
 	nodeWeights []float64
 }
 
-// decision keeps only the given labels of a node, or removes them. It follows the earlier decisions of its branch.
+// decision keeps only one label of a node, or removes it. It follows the earlier decisions of its branch.
 type decision struct {
 	earlier *decision
 	node    int
-	labels  []int32
+	label   int32
 	keep    bool
 }
 
@@ -39,41 +46,34 @@ type openBranch struct {
 	depth int
 }
 
-// openBranches is a heap with the least bound, and then the greatest depth, on top.
-type openBranches []openBranch
-
-func (o openBranches) Len() int      { return len(o) }
-func (o openBranches) Swap(i, j int) { o[i], o[j] = o[j], o[i] }
-func (o *openBranches) Push(x any)   { *o = append(*o, x.(openBranch)) }
-func (o openBranches) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(o[i].bound, o[j].bound), o[j].depth-o[i].depth) < 0
+// Before puts the least bound first, and then the greatest depth.
+func (b openBranch) Before(other openBranch) bool {
+	return cmp.Or(cmp.Compare(b.bound, other.bound), other.depth-b.depth) < 0
 }
 
-func (o *openBranches) Pop() any {
-	last := (*o)[len(*o)-1]
-	*o = (*o)[:len(*o)-1]
-	return last
-}
-
-func (e *hbfs) turn(p *subproblem, budget int64) turnResult {
-	s, networkBytes := p.solver, trailedCopies*modelBytes(p.dual.Model)
-	if len(p.dual.Unary) > mostOrderedNodes || networkBytes > s.room(engineMemory) {
+func (e *hbfs) turn(p *subproblem, budget int64) engine.Report {
+	if len(p.dual.Unary) > mostOrderedNodes || trailedCopies*modelBytes(p.dual.Model)+e.openBytes() > p.room() {
 		return retire
 	}
 	if e.network == nil {
 		e.start(p)
 	}
-	e.network.meter = &s.meter // which is a fork's in a turn as a companion
-	until := s.meter.Spent + min(budget, longestTurn)
-	for s.meter.Before(until) && !p.closed() && len(e.open) > 0 && e.open[0].bound < p.searchLimit() {
-		e.resume(p, heap.Pop(&e.open).(openBranch))
+	until := p.solver.endOfTurn(budget)
+	for p.solver.meter.Before(until) && !p.closed() && len(e.open) > 0 && e.open[0].bound < p.searchLimit() {
+		e.resume(p, e.open.Take())
 	}
 	bound := inf
 	if len(e.open) > 0 {
 		bound = e.open[0].bound
 	}
 	p.raise(bound)
-	return turnResult{bound: bound, priority: 1, bytes: networkBytes + bytesPerBranch*int64(len(e.open))}
+	return engine.Report{Bound: bound, Priority: 1}
+}
+
+// openBytes estimates the memory of the open branches, with their decisions.
+func (e *hbfs) openBytes() int64 {
+	const bytesPerBranch = 300
+	return bytesPerBranch * int64(len(e.open))
 }
 
 // start builds the network, and opens the root as the first branch.
@@ -82,7 +82,7 @@ func (e *hbfs) start(p *subproblem) {
 	e.network, e.diveWork = newNetwork(p.dual, &p.solver.meter), shortestTurn
 	e.conflicts, e.nodeWeights = minsum.Fill(make([]float64, len(p.dual.Terms)), 1), make([]float64, len(p.dual.Unary))
 	if e.propagate(p) {
-		e.open = openBranches{{bound: e.network.bound}}
+		e.open.Add(openBranch{bound: e.network.bound})
 	}
 	e.root = e.network.snapshot()
 }
@@ -107,7 +107,7 @@ func (e *hbfs) resume(p *subproblem, branch openBranch) {
 	if !e.propagate(p) {
 		return
 	}
-	if (meter.Spent-start)*divePerReplay > e.diveWork || bytesPerBranch*int64(len(e.open)) > p.solver.room(bestFirstMemory) {
+	if (meter.Spent-start)*divePerReplay > e.diveWork || e.openBytes() > p.room()/4 {
 		e.diveWork += e.diveWork / 4
 	}
 	e.until = meter.Spent + e.diveWork
@@ -117,7 +117,7 @@ func (e *hbfs) resume(p *subproblem, branch openBranch) {
 // apply prunes the labels that a decision rules out.
 func (e *hbfs) apply(d *decision) {
 	for k, a := range slices.Backward(e.network.nodes[d.node].domain) {
-		if slices.Contains(d.labels, a) != d.keep {
+		if (a == d.label) != d.keep {
 			e.network.prune(d.node, k)
 		}
 	}
@@ -132,7 +132,7 @@ func (e *hbfs) dive(p *subproblem, branch openBranch) {
 		if branch.bound >= p.searchLimit() {
 			return
 		}
-		if !n.meter.Before(e.until + longestOverrun*e.diveWork) {
+		if !n.meter.Before(e.until + 2*e.diveWork) {
 			e.diveWork += e.diveWork / 2
 			break
 		}
@@ -141,13 +141,13 @@ func (e *hbfs) dive(p *subproblem, branch openBranch) {
 			p.offer(n.labels())
 			return
 		}
-		// Search with the chosen labels kept, and then go on in this loop with them removed.
-		left, before := &decision{earlier: branch.last, node: i, labels: e.chooseLabels(i, p.incumbent), keep: true}, n.snapshot()
+		// Search with the chosen label kept, and then go on in this loop with it removed.
+		left, before := &decision{earlier: branch.last, node: i, label: e.chooseLabel(i, p.incumbent), keep: true}, n.snapshot()
 		if e.decide(p, left) {
 			e.dive(p, openBranch{left, branch.bound, branch.depth + 1})
 		}
 		n.restore(before)
-		branch.last, branch.depth = &decision{earlier: branch.last, node: i, labels: left.labels, keep: false}, branch.depth+1
+		branch.last, branch.depth = &decision{earlier: branch.last, node: i, label: left.label, keep: false}, branch.depth+1
 		if !n.meter.Before(e.until) {
 			break
 		}
@@ -155,7 +155,7 @@ func (e *hbfs) dive(p *subproblem, branch openBranch) {
 			return
 		}
 	}
-	heap.Push(&e.open, branch)
+	e.open.Add(branch)
 }
 
 // decide applies and propagates a decision, and reports whether the branch is still open.
@@ -171,9 +171,8 @@ func (e *hbfs) decide(p *subproblem, d *decision) (open bool) {
 // chooseNode returns the node with the least ratio of labels to its terms' failures (dom/wdeg; Boussemart, Hemery,
 // Lecoutre and Sais, 2004). It returns none if all nodes are decided.
 func (e *hbfs) chooseNode() (best int) {
-	const leastWeight = 1e-3
 	n := e.network
-	weights := minsum.Fill(e.nodeWeights, leastWeight)
+	weights := minsum.Fill(e.nodeWeights, 0)
 	for f := range n.terms {
 		count, _ := n.undecidedIn(int32(f))
 		if count > 1 {
@@ -182,32 +181,23 @@ func (e *hbfs) chooseNode() (best int) {
 			}
 		}
 	}
-	best, most := none, 0.0
+	best, most := none, -1.0
 	for i := range n.nodes {
 		labels := float64(len(n.nodes[i].domain))
 		if labels > 1 && weights[i] > most*labels {
 			best, most = i, weights[i]/labels
 		}
 	}
-	n.meter.Spend(workPerScan*n.model.LinkCount() + workPerLabel*len(n.nodes))
+	n.meter.Spend(work.Visit*n.model.LinkCount() + work.Label*len(n.nodes))
 	return best
 }
 
-// chooseLabels returns the labels of node i to try first: the incumbent's if it is left, and otherwise the cheapest.
-// Of many labels it takes the half that holds that one.
-func (e *hbfs) chooseLabels(i int, incumbent []int) []int32 {
-	node := &e.network.nodes[i]
-	_, cheapest := minsum.Least(node.costs)
-	best := int32(cheapest)
-	if incumbent != nil && node.costs[incumbent[i]] < inf {
-		best = int32(incumbent[i])
+// chooseLabel returns the label of node i to try first: the incumbent's if it is left, and otherwise the cheapest.
+func (e *hbfs) chooseLabel(i int, incumbent []int) int32 {
+	costs := e.network.nodes[i].costs
+	if incumbent != nil && costs[incumbent[i]] < inf {
+		return int32(incumbent[i])
 	}
-	if len(node.domain) <= manyLabels {
-		return []int32{best}
-	}
-	labels, half := slices.Sorted(slices.Values(node.domain)), len(node.domain)/2
-	if best >= labels[half] {
-		return labels[half:]
-	}
-	return labels[:half]
+	_, cheapest := minsum.Least(costs)
+	return int32(cheapest)
 }

@@ -1,10 +1,13 @@
 package exact
 
+import "mrfopt/internal/work"
+
 // propagate restores full directional arc consistency (Larrosa and Schiex, 2003) around the nodes that have changed,
 // within a limited number of moves. Like the functions below, it reports whether the branch is still open.
 func (n *network) propagate() (open bool) {
+	const movesPerNode = 50
 	open, prunedAt := n.bound < n.cutoff, -inf
-	for moves := movesPerNode * len(n.nodes); open && n.meter.Spend(workPerVisit); moves-- {
+	for moves := movesPerNode * len(n.nodes); open && n.meter.Spend(work.Visit); moves-- {
 		if i, ok := n.lostLabel.popHighest(); ok {
 			open = n.enforceArc(i)
 			continue
@@ -82,7 +85,7 @@ func (n *network) enforceDirectional(i int) (open bool) {
 		return true
 	}
 	for _, l := range n.model.LinksAt(i) {
-		n.meter.Spent += workPerVisit
+		n.meter.Spent += work.Visit
 		count, lowest := n.undecidedIn(l.Term)
 		scope := n.terms[l.Term].Scope
 		if count > 1 && scope[lowest] != i && n.findMarginal(l.Term, lowest, true) && !n.projectFull(l.Term, lowest) {

@@ -97,7 +97,7 @@ func newNetwork(d *passing.Dual, meter *work.Meter) *network {
 		}
 	}
 	// Diffuse has left +Inf in the multipliers of every pruned label.
-	for f := 0; f < terms && meter.Spend(workPerAllocation); f++ {
+	for f := 0; f < terms && meter.Spend(work.Term); f++ {
 		t := &n.terms[f]
 		t.Multipliers = floats.Clone(t.Multipliers)
 		moveToBound(d.TermMinimum(f), t.MultipliersAt(0))
@@ -135,7 +135,7 @@ func (n *network) restore(to snapshot) {
 		node := &n.nodes[i]
 		node.domain = node.domain[:len(node.domain)+1]
 	}
-	n.meter.Spent += int64(workPerVisit * (len(n.trail) - to.trail))
+	n.meter.Spent += int64(work.Visit * (len(n.trail) - to.trail))
 	n.trail, n.pruned, n.bound = n.trail[:to.trail], n.pruned[:to.pruned], to.bound
 	n.epoch++
 	clear(n.lostLabel)
@@ -148,7 +148,7 @@ func (n *network) save(values []float64, epoch *int64) {
 		*epoch = n.epoch
 		n.trail = append(n.trail, trailEntry{values, len(n.trailValues)})
 		n.trailValues = append(n.trailValues, values...)
-		n.meter.Spent += int64(workPerLink + len(values)/2)
+		n.meter.Spent += int64(work.Link + len(values)/2)
 	}
 }
 
@@ -161,7 +161,7 @@ func (n *network) prune(i, k int) {
 	node.domain, node.costs[a] = node.domain[:last], inf
 	n.pruned = append(n.pruned, int32(i))
 	n.lostLabel.add(i)
-	n.meter.Spent += workPerVisit
+	n.meter.Spent += work.Visit
 }
 
 // pruneCostly removes the labels of node i whose costs bring the bound to the cutoff.
@@ -191,7 +191,7 @@ func (n *network) projectUnary(i int) (open bool) {
 		}
 	}
 	n.pruneCostly(i)
-	n.meter.Spent += int64(workPerScan + workPerLabel*len(node.domain))
+	n.meter.Spent += int64(work.Visit + work.Label*len(node.domain))
 	return true
 }
 
@@ -208,7 +208,7 @@ func (n *network) project(f int32, k int) {
 		}
 	}
 	n.lastProjected = f
-	n.meter.Spent += int64(workPerVisit + workPerLabel*len(node.domain))
+	n.meter.Spent += int64(work.Visit + work.Label*len(node.domain))
 }
 
 // extend moves the costs of the node at position k into term f, which project has put on the trail.
@@ -220,7 +220,7 @@ func (n *network) extend(f int32, k int) {
 		multipliers[a] += node.costs[a]
 		node.costs[a] = 0
 	}
-	n.meter.Spent += int64(workPerVisit + workPerLabel*len(node.domain))
+	n.meter.Spent += int64(work.Visit + work.Label*len(node.domain))
 }
 
 // findMarginal sets marginal[a], for each label a left at position k, to the least value of reparametrised term f.
@@ -275,6 +275,6 @@ func (n *network) findPairMarginal(t *passing.Term, k int, full bool) (worthMovi
 		n.marginal[a] = least + t.Multipliers[offset+int(a)]
 		largest = max(largest, n.marginal[a])
 	}
-	n.meter.Spent += int64(workPerLink + workPerLabel*(len(domain)+len(columns)) + len(domain)*len(columns))
+	n.meter.Spent += int64(work.Link + work.Label*(len(domain)+len(columns)) + len(domain)*len(columns))
 	return largest > n.epsilon
 }

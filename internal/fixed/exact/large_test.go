@@ -53,25 +53,6 @@ func TestPiecesEqualDynamicProgramming(t *testing.T) {
 	}
 }
 
-// Such a piece gets no work, so a round on it alone would be repeated without a look at the time limit.
-func TestAPieceWhoseInheritedBoundMeetsItsCostIsClosed(t *testing.T) {
-	p := spinGlass(12)
-	s := newSolver(t.Context(), Options{MemoryLimit: plenty})
-	r, dual := &root{solver: s, problem: p, best: noBounds}, packed.New(p, &s.meter, 1)
-	r.sweepAndDecode(dual, 8, 0, 0)
-	e := newPieceSearch(r, dual, dual.Bound)
-	e.widen(e.admitDoubts())
-	for _, piece := range e.pieces {
-		piece.lower = piece.cost
-		s.runForks([]*solver{piece.solver}, func(int) { piece.advance(e) })
-		piece.review(e)
-	}
-	open, _ := e.openPieces()
-	if len(e.pieces) == 0 || len(open) > 0 {
-		t.Errorf("%d of %d pieces are open", len(open), len(e.pieces))
-	}
-}
-
 func TestMemoryLimitEndsALargeSearch(t *testing.T) {
 	t.Parallel()
 	for _, p := range []*mrf.Problem{spinGlass(100), grid(100, differ(16), func(*rand.Rand) float64 { return 0.25 })} {

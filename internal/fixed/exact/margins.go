@@ -11,6 +11,10 @@ import (
 	"mrfopt/mrf"
 )
 
+// For each label, elimination may visit leastVisitsPerLabel entries, which is about what its regions would cost. On a hard
+// model it may visit visitsPerSolveWork times the work that the optimum took beyond that of an easy one.
+const leastVisitsPerLabel, visitsPerSolveWork = 1000, 0.008
+
 // marginSolver finds the margins of a model's labels.
 type marginSolver struct {
 	*solver
@@ -52,7 +56,7 @@ func (m *marginSolver) solve(ctx context.Context, solveWork int64) (*margin.Tabl
 	m.reduction = reduction
 	m.settleWithoutChoice(reference)
 	if m.mostVisits == 0 {
-		m.mostVisits = max(leastVisitsPerLabel, visitsPerSolveWork*float64(solveWork-easyWorkPerTerm*int64(len(model.Terms))))
+		m.mostVisits = max(leastVisitsPerLabel, visitsPerSolveWork*float64(solveWork-2*leastVisitsPerLabel*int64(len(model.Terms))))
 	}
 	wide := wideComponents{model: new(passing.Model)}
 	for k := 0; k < len(components) && !m.meter.Stopped; k++ {
@@ -103,7 +107,7 @@ func (m *marginSolver) eliminate(component *passing.Model, reference []int) *mar
 	if order == nil {
 		return nil
 	}
-	tree := newBucketTree(component, order, mostVisits, float64(m.room(treeMemory)/8))
+	tree := newBucketTree(component, order, mostVisits, float64(4*m.room()/8)) // No engine needs memory meanwhile.
 	if tree == nil {
 		return nil
 	}

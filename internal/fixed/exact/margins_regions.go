@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mrfopt/internal/buffer"
+	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/margin"
@@ -23,6 +24,9 @@ type pricedModel struct {
 	workers          []*regionWorker
 }
 
+// regionWork is the work that a region gets for each effort.
+var regionWork = [...]int64{margin.Brief: 1_000_000, margin.Moderate: 30_000_000, margin.Full: math.MaxInt64}
+
 // regionWorker is what one goroutine needs to solve regions.
 type regionWorker struct {
 	*solver
@@ -38,18 +42,19 @@ func newPricedModel(s *solver, m *passing.Model, reference []int, goal margin.Go
 	p := &pricedModel{Dual: d, reference: reference, parent: s, workers: make([]*regionWorker, max(goal.Workers, 1))}
 	var momentum passing.Momentum
 	energy := m.Energy(reference)
-	for sweep, before := 0, -inf; sweep < mostPricingSweeps && !s.meter.Stopped; sweep += 2 {
-		if sweep >= plainSweeps {
+	for sweep, before := 0, -inf; sweep < 4*mostFirstSweeps && !s.meter.Stopped; sweep += 2 {
+		if 2*sweep >= fixed.PlainSweeps {
 			momentum.Extrapolate(d)
 		}
 		d.Sweep(inf)
 		d.Sweep(inf)
-		if energy-d.Bound <= goal.Tolerance || sweep >= plainSweeps && math.Abs(d.Bound-before) < leastPricingGain*(energy-d.Bound) {
+		if energy-d.Bound <= goal.Tolerance || 2*sweep >= fixed.PlainSweeps && math.Abs(d.Bound-before) < stallShare*(energy-d.Bound) {
 			break
 		}
 		before = d.Bound
 	}
-	for k := 0; k < pricingDiffusions && !s.meter.Stopped; k++ {
+	const diffusions = 4
+	for k := 0; k < diffusions && !s.meter.Stopped; k++ {
 		d.Diffuse(inf)
 	}
 	return p
@@ -95,7 +100,7 @@ func (p *pricedModel) describe(search *margin.Search, table *margin.Table) {
 
 // Links implements margin.Model.
 func (p *pricedModel) Links(i int32, visit func(j int32, margin float64)) {
-	for j := range neighbours(p.Model, int(i)) {
+	for j := range p.Model.Neighbours(int(i)) {
 		visit(int32(j), p.lead[j])
 	}
 }
@@ -184,7 +189,11 @@ func (r *pricedRegion) price(absorb bool) {
 		if absorb && r.isOnlyInside(l) {
 			minsum.Add(r.model.Unary[r.index[t.Scope[l.Position]]], 1, r.messageTo(l))
 		} else {
-			chargeBorder(t, r.model, r.index, r.holds)
+			for k, i := range t.Scope {
+				if r.holds(i) {
+					chargeBorder(r.model.Unary[r.index[i]], t.MultipliersAt(k))
+				}
+			}
 		}
 	}
 	r.leave()
@@ -265,9 +274,9 @@ func (r *pricedRegion) search(m *passing.Model, start bounds, query *margin.Quer
 		enough = max(enough, r.leastImprovement)
 	}
 	s.presolver.rewind()
-	sum := newComponentSum(s, m, m.Unary, everyEngine, start.incumbent)
-	for s.bytes = 0; !sum.solved && s.meter.Before(until); {
-		sum.step(min(sum.upper, start.upper) - enough)
+	sum := newComponentSum(s, m, m.Unary, s.plan, start.incumbent)
+	for !sum.solved && s.meter.Before(until) {
+		sum.step(min(sum.upper, start.upper)-enough, 1)
 	}
 	best := sum.bounds
 	if start.upper <= best.upper+s.tolerance {
@@ -277,8 +286,6 @@ func (r *pricedRegion) search(m *passing.Model, start bounds, query *margin.Quer
 		best.lower = max(best.lower, best.upper-query.Tolerance/2)
 	}
 	best.lower = min(best.lower, best.upper)
-	if s.outOfMemory { // That stopped the meter, but smaller regions may still fit.
-		s.meter.Stopped, s.outOfMemory = false, false
-	}
+	s.forgiveMemory() // Smaller regions may still fit.
 	return best
 }

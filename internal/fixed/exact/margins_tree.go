@@ -11,94 +11,24 @@ import (
 	"mrfopt/internal/work"
 )
 
-// sparseOrder returns an elimination order for a connected model, or nil if none is likely to stay within mostVisits.
-// It first takes the nodes that are in one term only, which orders a tree of any size in linear time.
+// sparseOrder returns an elimination order for a connected model, or nil if it finds none within mostVisits.
 func sparseOrder(m *passing.Model, meter *work.Meter, mostVisits float64) []int {
-	order, rest, nodes := peel(m)
-	if len(nodes) == 0 {
+	m.Connect()
+	nodes := len(m.Unary)
+	if m.LinkCount() < nodes+len(m.Terms) { // a tree, which may have any size
+		order := breadthFirst(m, 0, nodes, make([]int32, nodes), 1)
+		slices.Reverse(order)
 		return order
 	}
-	if len(nodes) > mostOrderedNodes {
+	if nodes > mostOrderedNodes {
 		return nil
 	}
-	random, start := rand.New(rand.NewPCG(1, 1)), meter.Spent
-	best := newEliminationOrder(rest, meter, levelOrder(rest, 0))
-	for try := 0; try < mostOrders && !meter.Stopped; try++ {
-		hopeless := best.visits > hopelessFactor*mostVisits && (try > 0 || len(nodes) > mostHopefulNodes)
-		if hopeless || min(best.visits, mostVisits) <= visitsPerOrderingWork*float64(meter.Spent-start) {
-			break
-		}
-		candidate := minFillOrder(rest, meter, random, minFillNoise[try%len(minFillNoise)])
-		if meter.Stopped {
-			return nil
-		}
-		next := newEliminationOrder(rest, meter, candidate)
-		if next.visits < best.visits {
-			best = next
-		}
-	}
-	if best.visits > mostVisits {
+	var orders orderSearch
+	orders.improve(m, meter, rand.New(rand.NewPCG(seed, 1)), mostVisits)
+	if orders.best.visits > mostVisits {
 		return nil
 	}
-	for _, v := range best.nodes {
-		order = append(order, nodes[v])
-	}
-	return order
-}
-
-// peel removes nodes that share at most one term with others, while there are any, and lists them in that order.
-// It also returns the graph of the rest as a model with no tables, and that model's nodes.
-func peel(m *passing.Model) (order []int, rest *passing.Model, nodes []int) {
-	m.Connect()
-	// degree counts a node's terms that have another node left, and is none once it is listed. left counts a term's nodes.
-	degree, left := make([]int, len(m.Unary)), make([]int, len(m.Terms))
-	for f := range m.Terms {
-		left[f] = len(m.Terms[f].Scope)
-	}
-	list := func(i int) {
-		if degree[i] == 0 || degree[i] == 1 {
-			degree[i], order = none, append(order, i)
-		}
-	}
-	for i := range degree {
-		degree[i] = len(m.LinksAt(i))
-		list(i)
-	}
-	for next := 0; next < len(order); next++ { //nolint:intrange // The list grows in the loop.
-		for _, l := range m.LinksAt(order[next]) {
-			left[l.Term]--
-			for _, j := range m.Terms[l.Term].Scope {
-				if left[l.Term] == 1 && degree[j] != none {
-					degree[j]--
-					list(j)
-				}
-			}
-		}
-	}
-	if len(order) == len(degree) {
-		return order, nil, nil
-	}
-	rest, index := new(passing.Model), make([]int, len(degree))
-	for i := range degree {
-		if degree[i] != none {
-			index[i] = len(nodes)
-			nodes, rest.Unary = append(nodes, i), append(rest.Unary, m.Unary[i])
-		}
-	}
-	if len(nodes) > mostOrderedNodes {
-		return order, nil, nodes
-	}
-	var scopes buffer.Arena[int]
-	for f := range m.Terms {
-		if left[f] > 1 {
-			scope := slices.DeleteFunc(scopes.Clone(m.Terms[f].Scope), func(i int) bool { return degree[i] == none })
-			t := renumbered(passing.Term{Term: factor.Term{Scope: scope}}, index, &scopes)
-			t.Sizes = sizesOf(t.Scope, rest.Unary, scopes.Take(len(scope)))
-			rest.Terms = append(rest.Terms, t)
-		}
-	}
-	rest.Connect()
-	return order, rest, nodes
+	return orders.best.nodes
 }
 
 // bucketTree gives every min-marginal of a model by two passes of bucket-tree elimination (Kask et al., 2005).
@@ -107,7 +37,7 @@ type bucketTree struct {
 	// buckets stand in the order of elimination.
 	buckets []treeBucket
 	// entries counts those of all messages.
-	entries int
+	entries float64
 }
 
 type treeBucket struct {
@@ -161,14 +91,14 @@ func newBucketTree(m *passing.Model, order []int, mostVisits, mostEntries float6
 			add(&b.message).children++
 		}
 	}
-	t.entries = int(entries)
+	t.entries = entries
 	return t
 }
 
 // minMarginals returns those of all labels, where first says where each node's start. They are incomplete if the meter stops.
 func (t *bucketTree) minMarginals(s *solver, first []int32) []float64 {
 	unary, combiner := t.model.Unary, &s.presolver.combiner
-	s.tables.reset(t.entries)
+	take := s.tableSpace(t.entries)
 	var terms []*factor.Term
 	own := factor.Term{Weight: 1}
 	summands := func(b *treeBucket) []*factor.Term {
@@ -179,7 +109,7 @@ func (t *bucketTree) minMarginals(s *solver, first []int32) []float64 {
 	}
 	for v := 0; v < len(t.buckets) && !s.meter.Stopped; v++ {
 		b := &t.buckets[v]
-		b.message.Table = s.tables.take(int(labellings(b.message.Scope, unary)))
+		b.message.Table = take(int(labellings(b.message.Scope, unary)))
 		if len(b.message.Scope) > 0 {
 			combiner.minimiseSum(b.message.Table, b.message.Scope, summands(b), b.nodes, unary)
 		}

@@ -1,8 +1,6 @@
 package exact
 
 import (
-	"iter"
-
 	"mrfopt/internal/buffer"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
@@ -47,7 +45,8 @@ func unprunedEntries(m *passing.Model, domains [][]float64) (unpruned, copied, t
 
 // modelBytes estimates the memory of a subproblem on m.
 func modelBytes(m *passing.Model) int64 {
-	total := bytesPerModel + bytesPerNode*len(m.Unary)
+	const bytesPerTerm = 200 // and half as many for a node
+	total := bytesPerTerm / 2 * len(m.Unary)
 	for f := range m.Terms {
 		t := &m.Terms[f]
 		total += bytesPerTerm + 8*len(t.Multipliers)
@@ -82,15 +81,11 @@ func renumbered(t passing.Term, index []int, scopes *buffer.Arena[int]) passing.
 	return t
 }
 
-// neighbours yields the nodes of each term at node i. They include i, and may repeat.
-func neighbours(m *passing.Model, i int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for _, l := range m.LinksAt(i) {
-			for _, j := range m.Terms[l.Term].Scope {
-				if !yield(j) {
-					return
-				}
-			}
+// chargeBorder subtracts the multipliers of a term that is left out from the costs of one of its nodes.
+func chargeBorder(costs, multipliers []float64) {
+	for a, multiplier := range multipliers {
+		if costs[a] < inf {
+			costs[a] -= multiplier
 		}
 	}
 }
@@ -101,7 +96,7 @@ func breadthFirst(m *passing.Model, start, limit int, marks []int32, mark int32)
 	nodes := []int{start}
 	marks[start] = mark
 	for next := 0; next < len(nodes) && len(nodes) < limit; next++ {
-		for j := range neighbours(m, nodes[next]) {
+		for j := range m.Neighbours(nodes[next]) {
 			if marks[j] == 0 {
 				nodes, marks[j] = append(nodes, j), mark
 			}

@@ -6,9 +6,18 @@ import (
 	"mrfopt/internal/engine"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
+	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/memo"
+	"mrfopt/internal/work"
 	"mrfopt/mrf"
+)
+
+const (
+	// A model of at most leastOpeningTerms goes straight to presolve.
+	leastOpeningTerms = 200
+	// An incumbent with the relative gap poorGap is poor, as decodings are where few nodes have unary costs.
+	poorGap = 0.5
 )
 
 // open runs the stages that work on the problem as it is given. They come before presolve, so that answers and bounds
@@ -35,18 +44,21 @@ func (r *root) open() (over bool) {
 
 // over reports whether to stop in the opening. Closing a gap that is already within the tolerance would take too long there.
 func (r *root) over() bool {
-	return r.solver.meter.Stopped || r.reachedGoal() || r.relativeGap() <= largeProofShare*mrf.Tolerance
+	const proofShare = 0.9 // The rounding of packed costs alone can leave half of the tolerance.
+	return r.solver.meter.Stopped || r.reachedGoal() || r.relativeGap() <= proofShare*mrf.Tolerance
 }
 
-// turn runs an engine that works on the problem itself.
-func (r *root) turn(name engine.Name, run func()) {
+// turn runs an engine that works on the problem itself, and returns its work.
+func (r *root) turn(name engine.Name, run func()) (spent int64) {
+	before := r.solver.meter.Spent
 	r.solver.account(name, &r.best, run)
 	r.solver.tolerance = tieShare * r.magnitude
-	if r.gap() < nearlyProved*r.size {
+	if r.gap() < packed.MostRoundingGap*r.size {
 		r.lookForCostStep()
 		r.raise(-inf, 0) // rounds the bound up to the step
 	}
 	r.report(r.best.upper, r.best.lower)
+	return r.solver.meter.Spent - before
 }
 
 // offer keeps a copy of a labelling of the problem, which may be nil, if it beats the incumbent. It reuses the old
@@ -57,7 +69,7 @@ func (r *root) offer(labels []int) {
 	if err == nil && energy < r.best.upper {
 		r.accept(&bounds{incumbent: append(r.best.incumbent[:0], labels...), upper: energy, lower: -inf}, 0)
 	}
-	r.solver.meter.Spend(workPerScan * (len(p.Unary) + len(p.Pairs)))
+	r.solver.meter.Spend(work.Visit * (len(p.Unary) + len(p.Pairs)))
 }
 
 // raise takes in a lower bound that may be too high by rounding.
@@ -73,7 +85,7 @@ func (r *root) sweepWhole() {
 	for gaining := true; gaining && !r.over(); {
 		before := r.best.lower
 		r.sweepAndDecode(dual, 2, 0, rounding)
-		gaining = r.best.lower-before > leastOpeningGain*r.gap()
+		gaining = r.best.lower-before > r.gap()/2
 	}
 	if r.best.incumbent != nil && rounding <= s.tolerance { // otherwise the multipliers may carry the rounding of huge costs
 		r.model = dual.Model

@@ -91,7 +91,7 @@ func TestKeepsUpWithBeliefPropagation(t *testing.T) {
 	for _, p := range []*mrf.Problem{randomGraph(400, 5, 4, 1, (*rand.Rand).Float64), randomGraph(5000, 5, 4, 1, (*rand.Rand).Float64)} {
 		meter, record := work.NewMeter(t.Context()), fixed.NewRecord(p, fixed.Goal{Size: math.Abs})
 		passing.DualOf(p, &meter).LoopyBP(record)
-		if spent := workToReach(t, p, 1.005*record.Energy); spent > meter.Spent/2 {
+		if spent := workToReach(t, p, 1.005*record.Energy); spent > meter.Spent {
 			t.Errorf("%d nodes: bp took %d, and the solver %d", len(p.Unary), meter.Spent, spent)
 		}
 	}

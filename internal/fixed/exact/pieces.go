@@ -4,263 +4,269 @@ import (
 	"cmp"
 	"slices"
 
-	"mrfopt/internal/fixed"
-	"mrfopt/internal/fixed/packed"
-	"mrfopt/internal/work"
+	"mrfopt/internal/engine"
+	"mrfopt/internal/factor"
+	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/tune"
 )
 
 const piecesName = "pieces"
 
-// pieceSearch closes the gap that a dual point leaves on a large model. Like the engine core it solves only a region, but
-// it reads the packed dual, keeps each connected piece of the region apart, and within a piece only the likely labels.
+var (
+	// The reduced costs outside the region may sum to ignoredShare of the gap.
+	ignoredShare = tune.Value("fixed.ignoredShare", 0.1)
+	// A node enters the region with those within growthRadius. More needs fewer rounds, of harder pieces.
+	growthRadius = tune.Value("fixed.growthRadius", 1)
+)
+
+// pieceSearch solves only the region where a dual point leaves the labels ambiguous, as CombiLP does (Savchynskyy et al.,
+// 2013; Haller et al., 2018). The region starts around a labelling's largest reduced costs. Each connected piece of it is
+// solved by itself, and what its optimum exceeds its minima by adds to the point's bound. A piece grows where that optimum
+// disagrees with the labelling outside.
 //
-// All costs here are reduced ones, so the dual's bound plus the pieces' optima is a lower bound, and the incumbent's gap
-// is the sum of its reduced costs. The region starts around the largest of those. A piece grows, in nodes and labels,
-// where its optimum relies on what it has relaxed. It is closed once the incumbent is its optimum.
+// Package margin grows regions too, but about a fixed answer, and solves each many times under different decisions.
 type pieceSearch struct {
-	root  *root
-	point *packed.Point
-	graph *fixed.Graph
-	// rounding is the error in its bounds, whose multipliers can be as large as the first gap.
-	rounding      float64
-	labelsPerNode int
-	// labels is the incumbent, which changes in place.
+	solver *solver
+	parts  *partMaker
+	// labels improves in place.
 	labels []int
-	// doubts lists the nodes at which the first incumbent has reduced costs and that are not yet inside, the largest last.
-	doubts []doubt
-	// margins has for each node the reduced cost below which a label is likely. It is 0 outside the region.
-	margins     []float64
-	firstMargin float64
-	// pieceOf is nil outside the region. index has a node's number within its piece.
-	pieceOf []*piece
-	index   []int32
-	pieces  []*piece
-	// roundWork is the work that the open pieces share in a round.
-	roundWork float64
-	// It has raised the bound from swept, which is that of the sweeps, to lower, and spent that much work on it.
-	swept, lower float64
-	spent        int64
+	// ambiguous lists the nodes outside at which the first labelling has reduced costs, the largest last.
+	ambiguous []costlyNode
+	inside    []bool
+	pieceOf   []*piece
+	pieces    []*piece
+	// bound is the point's, and lower includes the gains of the pieces.
+	bound, lower float64
+	// bytesPerNode is the memory that the search of a piece takes for each node.
+	bytesPerNode float64
 }
 
-// doubt is the reduced cost of the incumbent at a node, with half of those of its pairs.
-type doubt struct {
-	node int32
+type costlyNode struct {
+	node int
 	cost float64
 }
 
-// newPieceSearch must not be used if the meter stops meanwhile.
-func newPieceSearch(r *root, dual *packed.Dual, swept float64) *pieceSearch {
-	nodes, graph := len(r.problem.Unary), r.cuts().Graph()
+// piece is a connected part of the region. Its nodes are nil once a larger piece has swallowed it.
+type piece struct {
+	part
+	// solver is nil once the piece is closed. Its model and inner are nil then, and until it first gets work.
+	solver *solver
+	inner  *componentSum
+	// minima is the sum of those of its beliefs and terms, and gain is at most what its optimum exceeds that by.
+	minima, gain float64
+}
+
+// newPieceSearch starts from a point that has the given bound and must not change, and from a labelling that it keeps.
+func newPieceSearch(s *solver, parts *partMaker, bound float64, labels []int, bytes int64) *pieceSearch {
+	nodes := len(labels)
 	e := &pieceSearch{
-		root: r, point: dual.Centre(graph), graph: graph, labels: slices.Clone(r.best.incumbent),
-		rounding: multiplierError * r.gap(), labelsPerNode: meanLabels(r.problem), swept: swept,
-		margins: make([]float64, nodes), pieceOf: make([]*piece, nodes), index: make([]int32, nodes),
+		solver: s, parts: parts, labels: labels, inside: make([]bool, nodes), pieceOf: make([]*piece, nodes),
+		bound: bound, lower: bound, bytesPerNode: float64(bytes) / float64(nodes),
 	}
-	if e.point == nil {
-		return nil
+	for i := 0; i < nodes && !s.meter.Stopped; i++ {
+		cost := parts.point.ReducedCostAt(i, labels)
+		if cost > e.toleranceOf(1) {
+			e.ambiguous = append(e.ambiguous, costlyNode{i, cost})
+		}
 	}
-	e.lower = e.point.Bound
-	r.raise(e.lower, e.rounding)
-	e.findDoubts()
-	// The first margin is the typical doubt, weighted by its size.
-	sum, squares := 0.0, 0.0
-	for _, d := range e.doubts {
-		sum, squares = sum+d.cost, squares+d.cost*d.cost
-	}
-	e.firstMargin = firstMarginShare * squares / sum
+	slices.SortFunc(e.ambiguous, func(x, y costlyNode) int { return cmp.Or(cmp.Compare(x.cost, y.cost), x.node-y.node) })
 	return e
 }
 
-func (e *pieceSearch) findDoubts() {
-	const chunk = 1 << 10
-	s, nodes := e.root.solver, len(e.labels)
-	found := make([][]doubt, (nodes+chunk-1)/chunk)
-	s.meter.For(s.options.Workers, len(found), func(k int, meter *work.Meter) {
-		view := e.point.View(meter)
-		for i := k * chunk; i < min((k+1)*chunk, nodes) && !meter.Stopped; i++ {
-			belief, _ := view.Belief(i)
-			cost := belief[e.labels[i]]
-			for _, end := range e.graph.At(i) {
-				cost += e.point.ReducedCost(i, end, e.labels) / 2
-			}
-			if cost*float64(nodes) > s.tolerance {
-				found[k] = append(found[k], doubt{int32(i), cost})
-			}
-		}
-	})
-	e.doubts = slices.Concat(found...)
-	slices.SortFunc(e.doubts, func(x, y doubt) int { return cmp.Or(cmp.Compare(x.cost, y.cost), cmp.Compare(x.node, y.node)) })
+// toleranceOf returns the share of some nodes in half of the solver's tolerance.
+func (e *pieceSearch) toleranceOf(nodes int) float64 {
+	return e.solver.tolerance / 2 * float64(nodes) / float64(len(e.labels))
 }
 
-// round grows the region, and works on the open pieces. It returns false if the region can gain no more, or has become
-// so large that the whole model is the better search.
-func (e *pieceSearch) round() (more bool) {
-	s := e.root.solver
-	defer func(before int64) { e.spent += s.meter.Spent - before }(s.meter.Spent)
-	e.widen(e.admitDoubts())
-	if e.tooLarge() {
+// round grows the region toward an energy, and shares the budget and some of the solver's room among the open pieces.
+// It returns false if they can gain no more, or one has most of the model.
+func (e *pieceSearch) round(energy float64, budget int64, memoryShare float64) (more bool) {
+	s := e.solver
+	e.widen(e.admit(ignoredShare * (energy - e.lower)))
+	if slices.ContainsFunc(e.pieces, func(p *piece) bool { return 2*p.inside > len(e.labels) }) {
 		return false
 	}
-	open, gaps := e.openPieces()
-	if len(open) == 0 {
+	open, nodes := e.openPieces(memoryShare * float64(s.room()))
+	if len(open) == 0 || s.meter.Stopped {
 		return false
 	}
-	e.roundWork = min(max(roundGrowth*e.roundWork, shortestTurn*float64(len(open))), longestRound)
-	for _, p := range open {
-		p.allowance += int64(e.roundWork * p.gap() / gaps)
-	}
-	slices.SortStableFunc(open, func(p, q *piece) int { return cmp.Compare(len(q.nodes), len(p.nodes)) })
 	forks := make([]*solver, len(open))
 	for k, p := range open {
 		forks[k] = p.solver
 	}
-	s.runForks(forks, func(k int) { open[k].advance(e) })
-	improved, gain := false, 0.0
-	for _, p := range open {
-		improved = !s.meter.Stopped && p.improveIncumbent(e) || improved
-	}
+	s.runForks(forks, func(k int) {
+		share := float64(open[k].inside) / float64(nodes)
+		e.advance(open[k], max(shortestTurn, int64(share*float64(budget))), share*memoryShare)
+	})
+	e.lower = e.bound
 	for _, p := range e.pieces {
-		gain += p.lower
+		e.lower += p.gain
 	}
-	if improved {
-		e.root.offer(e.labels)
+	var conflicts []int
+	for k := 0; k < len(open) && !s.meter.Stopped; k++ {
+		conflicts = append(conflicts, e.review(open[k])...)
 	}
-	e.lower = e.point.Bound + gain
-	e.root.raise(e.lower, e.rounding)
-	var relied []int32
-	for _, p := range open {
-		relied = append(relied, p.review(e)...)
-	}
-	e.widen(relied)
+	e.widen(conflicts)
 	return true
 }
 
-// rate returns the rise of the bound for each unit of work, over all rounds.
-func (e *pieceSearch) rate() float64 { return max(e.lower-e.swept, 0) / float64(e.spent+1) }
-
-// admitDoubts returns the nodes outside with the largest doubts, until the others are a small share of the gap.
-func (e *pieceSearch) admitDoubts() (nodes []int32) {
-	e.doubts = slices.DeleteFunc(e.doubts, func(d doubt) bool { return e.pieceOf[d.node] != nil })
-	kept, room := 0, ignoredShare*e.root.gap()
-	for ; kept < len(e.doubts) && e.doubts[kept].cost <= room; kept++ {
-		room -= e.doubts[kept].cost
+// admit returns the nodes outside with the largest reduced costs, until those of the others sum to at most ignored.
+func (e *pieceSearch) admit(ignored float64) (nodes []int) {
+	e.ambiguous = slices.DeleteFunc(e.ambiguous, func(c costlyNode) bool { return e.inside[c.node] })
+	for _, c := range e.ambiguous {
+		ignored -= c.cost
+		if !(ignored >= 0) {
+			nodes = append(nodes, c.node)
+		}
 	}
-	for _, d := range e.doubts[kept:] {
-		nodes = append(nodes, d.node)
-	}
-	e.doubts = e.doubts[:kept]
 	return nodes
 }
 
-// openPieces returns those to work on, and the sum of their gaps. A new one waits while the others fill the memory.
-func (e *pieceSearch) openPieces() (open []*piece, gaps float64) {
-	s := e.root.solver
-	room := s.room(pieceMemory)
-	s.bytes = 0
-	for _, p := range e.pieces {
-		if p.inner != nil {
-			room, s.bytes = room-p.modelBytes, s.bytes+p.inner.bytes
-		}
-	}
-	for _, p := range e.pieces {
-		if p.solver == nil {
-			continue
-		}
-		if p.inner == nil {
-			bytes := bytesPerPieceNode * int64(len(p.nodes))
-			if bytes > room {
-				continue
-			}
-			room -= bytes
-		}
-		open, gaps = append(open, p), gaps+p.gap()
-	}
-	return open, gaps
-}
-
-// tooLarge reports whether one piece has most of the model's labels.
-func (e *pieceSearch) tooLarge() bool {
-	return slices.ContainsFunc(e.pieces, func(p *piece) bool {
-		labels := max(p.labelCount, min(leastLikelyLabels, e.labelsPerNode)*len(p.nodes))
-		return float64(labels) > largestCoreShare*float64(e.labelsPerNode*len(e.labels))
-	})
-}
-
-// widen puts the nodes near the given ones inside, or raises their margins if they are. It then forms the pieces that
-// this has touched anew.
-func (e *pieceSearch) widen(centres []int32) {
-	near := make(map[int32]bool, len(centres))
-	var nodes []int32
-	reach := func(i int32) {
-		if !near[i] {
-			near[i], nodes = true, append(nodes, i)
-		}
-	}
-	for _, i := range centres {
-		reach(i)
+// widen puts the nodes near the given ones inside, and forms the pieces that this has touched anew.
+func (e *pieceSearch) widen(nodes []int) {
+	for _, i := range nodes {
+		e.inside[i] = true
 	}
 	for step, start := 0, 0; step < growthRadius; step++ {
 		ring := nodes[start:]
 		start = len(nodes)
 		for _, i := range ring {
-			for _, end := range e.graph.At(int(i)) {
-				reach(end.Neighbour)
+			for j := range e.parts.point.Neighbours(i) {
+				if !e.inside[j] {
+					e.inside[j], nodes = true, append(nodes, j)
+				}
 			}
 		}
 	}
 	for _, i := range nodes {
-		e.margins[i] = max(marginGrowth*e.margins[i], e.firstMargin)
-	}
-	known := len(e.pieces)
-	for _, i := range nodes {
-		if e.pieceOf[i] == nil || e.pieceOf[i].hasLabels() {
+		if e.pieceOf[i] == nil {
 			e.formPiece(i)
 		}
 	}
-	if len(e.pieces) > known {
-		e.pieces = slices.DeleteFunc(e.pieces, func(p *piece) bool { return p.nodes == nil })
-	}
+	e.pieces = slices.DeleteFunc(e.pieces, func(p *piece) bool { return p.nodes == nil })
 }
 
-// formPiece makes a piece of the nodes inside that are connected to start. It inherits the bounds of those it swallows.
-func (e *pieceSearch) formPiece(start int32) {
-	s := e.root.solver
-	p := &piece{solver: s.fork()}
-	take := func(i int32) {
-		old := e.pieceOf[i]
-		if e.margins[i] == 0 || old == p {
-			return
-		}
-		if old != nil && old.nodes != nil {
-			p.lower, old.nodes = p.lower+old.lower, nil
-		}
-		e.pieceOf[i], p.nodes = p, append(p.nodes, i)
-	}
-	take(start)
-	for next := 0; next < len(p.nodes); next++ { //nolint:intrange // The list grows in the loop.
-		for _, end := range e.graph.At(int(p.nodes[next])) {
-			take(end.Neighbour)
+// formPiece makes a piece of the nodes inside that are connected to start. It inherits the gains of those it swallows.
+func (e *pieceSearch) formPiece(start int) {
+	p := &piece{part: part{nodes: []int{start}}, solver: e.solver.fork()}
+	e.pieceOf[start] = p
+	for ; p.inside < len(p.nodes); p.inside++ {
+		for j := range e.parts.point.Neighbours(p.nodes[p.inside]) {
+			old := e.pieceOf[j]
+			if !e.inside[j] || old == p {
+				continue
+			}
+			if old != nil {
+				p.gain, *old = p.gain+old.gain, piece{}
+			}
+			e.pieceOf[j], p.nodes = p, append(p.nodes, j)
 		}
 	}
 	slices.Sort(p.nodes)
-	for k, i := range p.nodes {
-		e.index[i] = int32(k)
-	}
-	p.cost = e.costOf(p)
 	e.pieces = append(e.pieces, p)
 }
 
-// costOf returns the incumbent's reduced cost at the nodes of a piece and at all their pairs.
-func (e *pieceSearch) costOf(p *piece) (cost float64) {
-	view := e.point.View(&e.root.solver.meter)
-	for _, i := range p.nodes {
-		belief, _ := view.Belief(int(i))
-		cost += belief[e.labels[i]]
-		for _, end := range e.graph.At(int(i)) {
-			if end.Neighbour > i || e.pieceOf[end.Neighbour] != p {
-				cost += e.point.ReducedCost(int(i), end, e.labels)
+// openPieces returns those to work on, with their models, and the number of their nodes. New ones wait for room.
+func (e *pieceSearch) openPieces(room float64) (open []*piece, nodes int) {
+	for _, started := range []bool{true, false} {
+		for _, p := range e.pieces {
+			if p.solver == nil || started != (p.inner != nil) || !started && e.bytesPerNode*float64(nodes+p.inside) > room {
+				continue
 			}
+			if !started {
+				p.part = e.parts.around(p.nodes)
+			}
+			open, nodes = append(open, p), nodes+p.inside
 		}
 	}
-	return cost
+	return open, nodes
+}
+
+// advance works on a piece. It changes nothing outside that.
+func (e *pieceSearch) advance(p *piece, budget int64, memoryShare float64) {
+	s, m := p.solver, p.model
+	s.tolerance = e.toleranceOf(p.inside)
+	if p.inner == nil {
+		p.minima, s.largestCost = passing.NewDual(m, &s.meter, &s.scratch).Evaluate(), largestCost(m, &s.meter)
+		p.inner = newComponentSum(s, m, m.Unary, s.plan, p.labelsFrom(e.labels))
+	}
+	for until := s.endOfTurn(budget); !p.inner.solved && s.meter.Before(until); {
+		p.inner.step(inf, memoryShare)
+	}
+	if p.minima > -inf && p.inner.lower-p.minima > p.gain {
+		p.gain = p.inner.lower - p.minima
+	}
+	if s.forgiveMemory() {
+		p.solver = nil
+	}
+}
+
+// review takes over a piece's incumbent if that lowers the energy, and closes the piece if it is solved. If its optimum
+// then needs other labels on the border, it returns those nodes.
+func (e *pieceSearch) review(p *piece) (conflicts []int) {
+	inner, m, present := p.inner, p.model, p.labelsFrom(e.labels)
+	if inner.solved || p.solver == nil {
+		p.solver, p.inner, p.model = nil, nil, nil
+	}
+	if inner.incumbent == nil {
+		return nil
+	}
+	spliced := slices.Concat(inner.incumbent[:p.inside], present[p.inside:])
+	before, after := m.Energy(present), m.Energy(spliced)
+	if after < before {
+		p.splice(spliced, e.labels)
+	}
+	if !inner.solved || min(before, after) <= inner.upper+e.toleranceOf(p.inside) {
+		return nil
+	}
+	for k, i := range p.nodes {
+		if inner.incumbent[k] != spliced[k] {
+			conflicts = append(conflicts, i)
+		}
+	}
+	return conflicts
+}
+
+// piecesEngine is a pieceSearch on a copy of a subproblem's dual. It starts anew when it has failed, or the sweeps have
+// passed it.
+type piecesEngine struct{ search *pieceSearch }
+
+func (e *piecesEngine) turn(p *subproblem, budget int64) engine.Report {
+	s := p.solver
+	if p.incumbent == nil {
+		return engine.Report{Work: budget, Bound: -inf, Priority: idlePriority}
+	}
+	if modelBytes(p.dual.Model) > p.room() {
+		return retire
+	}
+	until := s.endOfTurn(budget)
+	if e.search == nil || p.dual.Bound > e.search.lower {
+		e.search = piecesOf(p)
+	}
+	for more := true; !p.closed(); {
+		more = e.search.round(p.upper, min(budget, longestTurn)/2, p.memoryShare)
+		p.raise(e.search.lower)
+		if !more {
+			e.search = nil
+			return engine.Report{Bound: -inf, Priority: idlePriority}
+		}
+		p.offer(slices.Clone(e.search.labels))
+		if !s.meter.Before(until) {
+			return engine.Report{Bound: e.search.lower, Priority: 1}
+		}
+	}
+	return retire
+}
+
+// piecesOf starts a search from a subproblem's incumbent, with its pruned labels replaced.
+func piecesOf(p *subproblem) *pieceSearch {
+	d, labels := p.dual.Clone(), slices.Clone(p.incumbent)
+	d.Diffuse(inf)
+	d.Diffuse(inf)
+	for i := 0; i < len(labels) && !p.solver.meter.Stopped; i++ {
+		if d.Domains[i][labels[i]] == inf {
+			labels[i] = factor.Unlabelled
+		}
+	}
+	return newPieceSearch(p.solver, newPartMaker(d, d.Domains, &p.solver.meter), d.Evaluate(), d.Decode(labels), modelBytes(d.Model))
 }

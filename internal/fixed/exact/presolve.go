@@ -10,6 +10,9 @@ import (
 	"mrfopt/internal/work"
 )
 
+// mostCopiedEntries limits the copies of shared tables that are made to drop pruned labels.
+const mostCopiedEntries = 1 << 22
+
 // presolver makes a model smaller without changing its optimum. It drops pruned labels and nodes with one label, merges
 // terms whose scopes nest, eliminates the nodes that are cheap to eliminate, and splits the rest into components.
 // Nodes keep their numbers until that last stage.
@@ -57,11 +60,7 @@ func (r *presolver) presolve(m *passing.Model, unary [][]float64) (*reduction, [
 	if r.reduction.constant == inf {
 		return r.reduction, nil
 	}
-	for f := 0; f < len(m.Terms) && r.meter.Spend(workPerTerm); f++ {
-		if isConstant(m.Terms[f].Table) {
-			r.reduction.constant += m.Terms[f].Entry(0)
-			continue
-		}
+	for f := 0; f < len(m.Terms) && r.meter.Spend(work.Term); f++ {
 		t := r.restricted(&m.Terms[f])
 		// Two pairs never have the same nodes, so only a factor, or a term that has lost a node, can nest with another.
 		mayNest := f >= len(m.Terms)-m.Factors || len(t.Scope) < len(m.Terms[f].Scope)
@@ -81,11 +80,6 @@ func (r *presolver) presolve(m *passing.Model, unary [][]float64) (*reduction, [
 		r.terms, r.cells, r.unary = nil, nil, nil
 	}
 	return r.reduction, components
-}
-
-// isConstant reports whether a table's costs are all the same. It does not read through a huge one, which many terms may share.
-func isConstant(table []float64) bool {
-	return len(table) <= largestConstantTable && !slices.ContainsFunc(table, func(cost float64) bool { return cost != table[0] })
 }
 
 // reset empties the presolver, and makes room for m.
@@ -122,7 +116,7 @@ func (r *presolver) keepLabels(m *passing.Model, unary [][]float64) {
 	if r.keepShared {
 		_, copied, _ = unprunedEntries(m, unary)
 	}
-	for i := 0; i < len(unary) && r.meter.Spend(workPerLookup+workPerLabel*len(unary[i])); i++ {
+	for i := 0; i < len(unary) && r.meter.Spend(work.Term+work.Label*len(unary[i])); i++ {
 		count := minsum.CountAllowed(unary[i])
 		if count > 1 && (count == len(unary[i]) || copied > mostCopiedEntries) {
 			r.unary[i] = r.floats.Clone(unary[i])
@@ -174,7 +168,7 @@ func (r *presolver) restricted(t *passing.Term) passing.Term {
 		part.Table[k] = t.Weight * t.Table[index]
 	}
 	r.indices, r.moreIndices = indices, longer
-	r.meter.Spent += int64(workPerTerm + workPerEntry*len(part.Table))
+	r.meter.Spent += int64(work.Term + work.Label*len(part.Table))
 	return part
 }
 
@@ -249,7 +243,7 @@ func (r *presolver) split() (models []*passing.Model) {
 		index[i] = len(members[k])
 		models[k].Unary, members[k] = append(models[k].Unary, r.unary[i]), append(members[k], i)
 	}
-	for f := 0; f < len(r.terms) && r.meter.Spend(workPerTerm); f++ {
+	for f := 0; f < len(r.terms) && r.meter.Spend(work.Term); f++ {
 		if r.terms[f].Table != nil {
 			m := models[component[r.terms[f].Scope[0]]]
 			m.Terms = append(m.Terms, renumbered(r.terms[f], index, &r.ints))
@@ -263,7 +257,7 @@ func (r *presolver) split() (models []*passing.Model) {
 // in breadth-first order, and returns the number of their terms.
 func (r *presolver) markComponent(start, k int, component []int) (terms int) {
 	r.queue, component[start] = append(r.queue[:0], start), k
-	for next := 0; next < len(r.queue) && r.meter.Spend(workPerLookup); next++ {
+	for next := 0; next < len(r.queue) && r.meter.Spend(work.Term); next++ {
 		r.found = r.appendTermsAt(r.found[:0], r.queue[next])
 		for _, f := range r.found {
 			scope := r.terms[f].Scope

@@ -7,11 +7,13 @@ import (
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/work"
 )
 
 // merge adds term f to one whose scope contains its own, or else adds to f the terms that it contains.
 // That tightens the dual bound, and leaves fewer terms.
 func (r *presolver) merge(f int32) {
+	const mostSearchedDegree = 256 // which keeps the search linear
 	t := &r.terms[f]
 	if t.Table == nil {
 		return
@@ -24,7 +26,7 @@ func (r *presolver) merge(f int32) {
 			r.found = r.appendTermsAt(r.found, i)
 		}
 	}
-	r.meter.Spend(workPerLink * len(r.found))
+	r.meter.Spend(work.Link * len(r.found))
 	for _, g := range r.found {
 		other := &r.terms[g]
 		switch {
@@ -68,6 +70,10 @@ type eliminationRule struct {
 	growth, freeEntries float64
 }
 
+// eliminationRules take leaves first, so that a tree is solved from its leaves. Eliminating more leaves fewer nodes, but
+// larger tables.
+var eliminationRules = []eliminationRule{{1, 1, 0}, {12, 0.5, 0}, {12, 1, 32}}
+
 // eliminateCheapNodes is variable elimination (Bertelè and Brioschi, 1972), under each rule in turn.
 func (r *presolver) eliminateCheapNodes() {
 	for _, rule := range r.rules {
@@ -76,7 +82,7 @@ func (r *presolver) eliminateCheapNodes() {
 			return
 		}
 		r.enqueueAll(rule, mayGrow)
-		for next := 0; next < len(r.queue) && r.meter.Spend(workPerLookup); next++ {
+		for next := 0; next < len(r.queue) && r.meter.Spend(work.Term); next++ {
 			i := r.queue[next]
 			r.nodes[i].queued = false
 			if r.isCheap(i, rule) {
@@ -115,6 +121,7 @@ func (r *presolver) enqueue(i int, rule eliminationRule) {
 
 // isCheap reports whether to eliminate node i. It leaves the node's terms in found, and its neighbours in scope.
 func (r *presolver) isCheap(i int, rule eliminationRule) bool {
+	const visitsPerReplacedEntry, freeVisits = 4, 1024
 	r.found, r.scope = r.appendTermsAt(r.found[:0], i), r.scope[:0]
 	replaced := 0.0
 	for _, f := range r.found {
@@ -129,7 +136,7 @@ func (r *presolver) isCheap(i int, rule eliminationRule) bool {
 			}
 		}
 	}
-	r.meter.Spent += int64(workPerLink * len(r.found))
+	r.meter.Spent += int64(work.Link * len(r.found))
 	entries := labellings(r.scope, r.unary)
 	visits := entries * float64(len(r.unary[i]))
 	return len(r.found) <= 1 ||

@@ -1,14 +1,25 @@
 package exact
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"mrfopt/internal/buffer"
+	"mrfopt/internal/engine"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/tune"
+	"mrfopt/internal/work"
+)
+
+var (
+	// More parents, sweeps and work for each link make better children, and fewer.
+	parentsPerChild = tune.Value("fixed.parentsPerChild", 4)
+	annealingSweeps = tune.Value("fixed.annealingSweeps", 40)
+	childWork       = tune.Value("fixed.childWork", 5000)
+	// wideBoost multiplies the engine's share where no search is likely to end soon.
+	wideBoost = tune.Value("fixed.wideBoost", 12.0)
 )
 
 // recombination improves the incumbent by a tournament of labellings, after the genetic renormalisation of Houdayer and
@@ -21,32 +32,32 @@ type recombination struct {
 	failures failures
 }
 
-func (e *recombination) turn(p *subproblem, budget int64) turnResult {
+func (e *recombination) turn(p *subproblem, budget int64) engine.Report {
 	s := p.solver
-	priority := recombinationPriority / math.Pow(float64(1+e.failures), 1.5)
-	if p.portfolio.searchMayEnd {
-		priority *= modestShare
+	report := engine.Report{Bound: -inf, Priority: e.failures.priority()}
+	if p.wide {
+		report.Priority *= wideBoost
 	}
-	// It saves up for a turn in which to breed.
-	if p.incumbent == nil || budget < leastBreedingWork*int64(p.dual.LinkCount()) {
-		return turnResult{bound: -inf, priority: priority, idled: budget}
+	if p.incumbent == nil || budget < int64(2*childWork*p.dual.LinkCount()) { // It saves up for a turn in which to breed.
+		report.Work = budget
+		return report
 	}
-	before, temperature := p.upper, firstTemperature*p.dual.MeanMargin(p.incumbent)
-	for until := s.meter.Spent + min(budget, longestTurn); s.meter.Before(until) && !p.closed(); {
+	before, temperature := p.upper, p.dual.MeanMargin(p.incumbent)/2
+	for until := s.endOfTurn(budget); s.meter.Before(until) && !p.closed(); {
 		e.join(p, 0, breedFamilies(p, temperature))
 	}
 	e.failures.count(p, before)
-	return turnResult{bound: -inf, priority: priority}
+	return report
 }
 
 // breedFamilies anneals several sets of parents side by side, and returns the child of each.
 func breedFamilies(p *subproblem, temperature float64) [][]int {
-	children, forks, seed := make([][]int, parentsPerChild), make([]*solver, parentsPerChild), p.portfolio.random.Uint64()
+	children, forks, stream := make([][]int, parentsPerChild), make([]*solver, parentsPerChild), p.random.Uint64()
 	for k := range forks {
 		forks[k] = p.solver.fork()
 	}
 	p.solver.runForks(forks, func(k int) {
-		d, random := p.dual.Reader(&forks[k].meter), rand.New(rand.NewPCG(seed, uint64(k)))
+		d, random := p.dual.Reader(&forks[k].meter), rand.New(rand.NewPCG(stream, uint64(k)))
 		parents := make([][]int, parentsPerChild)
 		for n := range parents {
 			parents[n] = slices.Clone(p.incumbent)
@@ -77,12 +88,8 @@ func (e *recombination) join(p *subproblem, generation int, labellings [][]int) 
 func childOf(s *solver, d *passing.Dual, parents [][]int) []int {
 	c := newClusters(d.Model, parents)
 	m := c.contract(d.Model)
-	s.meter.Spend(workPerAllocation * d.LinkCount())
-	until := s.meter.Spent + int64(childWorkPerLink*d.LinkCount())
-	search := newComponentSum(s, m, m.Unary, innerEngines, make([]int, len(m.Unary)))
-	for !search.solved && s.meter.Before(until) {
-		search.step(inf)
-	}
+	s.meter.Spend(work.Term * d.LinkCount())
+	search := solveInner(s, m, make([]int, len(m.Unary)), inf, childWork*d.LinkCount())
 	child := slices.Clone(parents[0])
 	for i := 0; i < len(child) && search.incumbent != nil; i++ {
 		child[i] = c.labels[i][search.incumbent[c.of[i]]]
@@ -124,7 +131,7 @@ func newClusters(m *passing.Model, parents [][]int) *clusters {
 		}
 		queue, c.of[start] = append(queue[:0], start), c.count
 		for next := 0; next < len(queue); next++ {
-			for j := range neighbours(m, queue[next]) {
+			for j := range m.Neighbours(queue[next]) {
 				if c.of[j] == none && patterns[j] == patterns[start] {
 					queue, c.of[j] = append(queue, j), c.count
 				}

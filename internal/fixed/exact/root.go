@@ -12,6 +12,13 @@ import (
 	"mrfopt/mrf"
 )
 
+// Rounding, as shares of an energy's size. Smaller ones prove more digits, and search more ties.
+const (
+	tieShare        = 1e-12 // differences below it are ties
+	harmlessShare   = 1e-9  // errors below it do not matter
+	multiplierError = 1e-15 // as a share of the largest multiplier, or of any other float64
+)
+
 // root drives a solve: it sets the cutoff, allows for rounding, and decides when to stop.
 type root struct {
 	solver  *solver
@@ -101,33 +108,33 @@ func (r *root) solveWhole() {
 // Multipliers can be as large as the gap was when they were set, and carry that much rounding error. So if an incumbent
 // that paid a huge cost gives way to one that does not, they must go. The next attempt prunes such costs at once.
 func (r *root) attempt() (again bool) {
-	s, whole := r.solver, &componentSum{bounds: noBounds}
+	const restartGain = 100 // the factor by which a restart must lower the rounding error
+	s, first := r.solver, noBounds
 	if r.best.incumbent != nil {
 		r.best.incumbent = withAuxiliaryLabels(r.model, r.best.incumbent)
 	}
-	s.account("presolve", &whole.bounds, func() { whole.start(s, r.model, r.model.Unary, everyEngine, r.best.incumbent) })
+	var whole *componentSum
+	s.account("presolve", &first, func() {
+		whole = newComponentSum(s, r.model, r.model.Unary, s.plan, r.best.incumbent)
+		first = whole.bounds
+	})
 	if !whole.solved && r.best.incumbent == nil && !s.meter.Stopped {
 		labels := minsum.Cheapest(r.model.Unary)
 		r.accept(&bounds{incumbent: labels, upper: r.model.Energy(labels), lower: -inf}, 0)
 	}
 	r.accept(&whole.bounds, 0)
 	r.report(r.best.upper, r.best.lower)
-	firstLower := whole.lower
-	rounding := r.rounding(firstLower)
+	rounding := r.rounding(first.lower)
 	for !whole.solved && !s.meter.Stopped && !r.reachedGoal() {
 		s.tolerance = tieShare * r.magnitude
 		rounding = max(rounding, s.tolerance)
-		if whole.lower > firstLower {
-			s.tightness = (whole.lower - firstLower) / (whole.upper - whole.lower)
-		}
-		whole.step(r.cutoff())
-		s.bytes = whole.bytes
+		whole.step(r.cutoff(), 1)
 		r.accept(&whole.bounds, rounding)
 		r.report(r.best.upper, r.best.lower)
 		if !whole.solved {
 			r.descend()
 		}
-		if r.roundingMatters(rounding) && rounding > restartGain*r.rounding(firstLower) {
+		if r.roundingMatters(rounding) && rounding > restartGain*r.rounding(first.lower) {
 			return !s.meter.Stopped
 		}
 	}
@@ -147,7 +154,7 @@ func (r *root) roundingMatters(rounding float64) bool {
 func (r *root) cutoff() float64 {
 	const margin = 0.999 // so that the gap reached is within the one asked for
 	s := r.solver
-	if s.meter.Spent > costStepAfter*int64(len(r.model.Terms)) {
+	if s.meter.Spent > shortestTurn+int64(firstBucketWork)*int64(2*len(r.model.Terms)) { // Easy models do not repay the look.
 		r.lookForCostStep()
 	}
 	return r.best.upper - max(margin*min(s.options.Gap, 1)*r.size, r.step.leastImprovement(r.magnitude))
@@ -182,7 +189,7 @@ func (r *root) reachedGoal() bool {
 	s, gap := r.solver, r.relativeGap()
 	proved := gap <= mrf.Tolerance/2
 	if proved && r.stopAt == 0 {
-		r.stopAt = s.meter.Spent + s.meter.Spent/8 + workAfterProof
+		r.stopAt = s.meter.Spent + s.meter.Spent/8 + longestTurn/4
 	}
 	return r.best.lower == inf || gap <= max(s.options.Gap, tieShare) || proved && s.meter.Spent > r.stopAt ||
 		s.options.FirstFeasible && r.best.incumbent != nil
@@ -192,7 +199,7 @@ func (r *root) reachedGoal() bool {
 func (r *root) accept(found *bounds, rounding float64) {
 	if found.upper < r.best.upper {
 		r.best.incumbent, r.best.upper, r.size = found.incumbent, found.upper, r.sizeOf(found.upper)
-		r.magnitude = max(r.size, leastMagnitudeShare*math.Abs(found.upper))
+		r.magnitude = max(r.size, multiplierError/tieShare*math.Abs(found.upper)) // so that a tie is never below the rounding
 	}
 	lower := min(found.lower, r.best.upper)
 	if !found.solved || r.roundingMatters(rounding) {

@@ -5,8 +5,8 @@
 // What follows solves those pieces, and all other models.
 //
 // Presolve shrinks the model and splits it into connected components. Each is a subproblem, on which TRW-S raises a
-// lower bound and prunes labels; if many go, it is presolved again. On a subproblem that stays open, a portfolio of
-// engines takes turns. They share its incumbent and its lower bound, and seek only labellings below its cutoff.
+// lower bound and prunes labels; if many go, it is presolved again. On a subproblem that stays open, the engines of
+// plan.go take turns. They share its incumbent and its lower bound, and seek only labellings below its cutoff.
 //
 // Each engine's files start with its name. All budgets are counted in work and not in time, so a solve that ends by
 // itself gives the same answer every time, on any number of cores. A step that is cut short gives no answer that the whole
@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/work"
@@ -29,7 +30,7 @@ import (
 var inf = math.Inf(1)
 
 // none stands for a missing node or index.
-const none = -1
+const none = factor.Unlabelled
 
 // Options controls a solve.
 type Options struct {
@@ -58,6 +59,7 @@ type Outcome struct {
 
 // solver is what all subproblems of a solve share.
 type solver struct {
+	settings
 	options Options
 	meter   work.Meter
 	scratch passing.Scratch
@@ -65,30 +67,28 @@ type solver struct {
 	// spares are the workspaces of its forks, and forked says that it is one itself.
 	spares []workspace
 	forked bool
-	// Tests change these five, to reach the later engines on small problems.
-	engines           []engineKind
-	rules             []eliminationRule
-	firstBucketWork   float64
-	isLarge           func(*mrf.Problem) bool
-	leastOpeningTerms int
 
 	// tolerance is the difference of energies that is put down to rounding.
 	tolerance float64
 	// largestCost stands in for the gap of a subproblem that has no incumbent.
 	largestCost float64
-	// tightness is the rise of the bound since presolve, over the gap that is left.
-	tightness float64
-	// bestFirst asks the next step of branching to head for the least open bound.
-	bestFirst bool
 	// inTurn says that an engine is running, so that any other that runs now works for it.
-	inTurn bool
-	// bytes estimates the memory that all engines hold between their turns.
-	bytes       int64
+	inTurn      bool
 	outOfMemory bool
+}
+
+// settings are what tests change, to reach the later engines on small problems.
+type settings struct {
+	plan              engine.Plan[*subproblem]
+	rules             []eliminationRule
+	firstBucketWork   float64
+	isLarge           func(*mrf.Problem) bool
+	leastOpeningTerms int
 }
 
 // Accepts reports whether Solve takes p: it has no optional pair, and no Pⁿ Potts cost with very many labels.
 func Accepts(p *mrf.Problem) bool {
+	const mostPottsLabels = 1024 // The auxiliary tables grow with its square.
 	return !slices.ContainsFunc(p.Pairs, func(pair mrf.Pair) bool { return !pair.Fixed }) &&
 		!slices.ContainsFunc(p.Factors, func(f mrf.Factor) bool { return f.Potts != nil && len(f.Potts.Uniform) > mostPottsLabels })
 }
@@ -99,11 +99,12 @@ var idleSolvers = sync.Pool{New: func() any { return &solver{workspace: new(work
 
 // Solve returns the best answer and bound that it reaches before ctx ends. The problem must be valid and accepted.
 func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
+	const mostPooledWork = 1_000_000
 	s := newSolver(ctx, options)
 	outcome := s.solve(p)
 	if s.meter.Spent < mostPooledWork {
 		*s = solver{workspace: s.workspace, scratch: s.scratch}
-		s.tables = tableStore{}
+		s.tables = nil
 		s.presolver.rewind()
 		idleSolvers.Put(s)
 	}
@@ -113,15 +114,18 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
 func newSolver(ctx context.Context, options Options) *solver {
 	s := idleSolvers.Get().(*solver)
 	s.options, s.meter = options, work.NewMeter(ctx)
-	s.engines, s.rules, s.firstBucketWork, s.isLarge = allEngines, eliminationRules, firstBucketWork, hasManyPairs
-	s.leastOpeningTerms = leastOpeningTerms
+	s.settings = settings{plan, eliminationRules, firstBucketWork, hasManyPairs, leastOpeningTerms}
+	if options.FirstFeasible {
+		s.plan = feasibilityPlan
+	}
 	return s
 }
 
-// room returns a share of the memory that the engines may use now.
-func (s *solver) room(share float64) int64 {
-	usable := min(s.options.MemoryLimit, max(firstSearchMemory, s.meter.Spent/workPerSearchByte))
-	return max(int64(share*float64(usable)), leastRoom)
+// room returns the bytes that one engine may use now. That leaves enough for the others, the model and the garbage
+// collector. Larger tables gain nothing in a short solve, so the course of one does not depend on a high limit.
+func (s *solver) room() int64 {
+	const shares, leastRoom, firstLimit, workPerByte = 8, 1 << 20, 4 << 30, 16
+	return max(min(s.options.MemoryLimit, max(firstLimit, s.meter.Spent/workPerByte))/shares, leastRoom)
 }
 
 // account runs one turn of an engine, and logs its work and what it gains in the given bounds.

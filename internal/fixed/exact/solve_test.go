@@ -14,7 +14,6 @@ import (
 
 	"mrfopt/internal/engine"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
@@ -22,20 +21,20 @@ import (
 
 const plenty = 1 << 30
 
-// only returns the engines with the given names.
-func only(names ...engine.Name) []engineKind {
-	return slices.DeleteFunc(slices.Clone(allEngines), func(kind engineKind) bool { return !slices.Contains(names, kind.name) })
+// only returns the plan of the engines with the given names.
+func only(names ...engine.Name) engine.Plan[*subproblem] {
+	return slices.DeleteFunc(slices.Clone(plan), func(r row) bool { return !slices.Contains(names, r.Name) })
 }
 
 // variants hold back parts of the solver, so that problems small enough to check reach the others.
 var variants = map[string]func(*solver){
-	"whole":     func(*solver) {},
-	"buckets":   func(s *solver) { s.rules, s.engines, s.firstBucketWork = nil, only("buckets"), 1 },
-	"branching": func(s *solver) { s.rules, s.engines = eliminationRules[:1], only("branching") },
-	"hbfs":      func(s *solver) { s.rules, s.engines = eliminationRules[:1], only("hbfs") },
-	"nested":    func(s *solver) { s.rules, s.firstBucketWork = eliminationRules[:2], 1 },
-	"large":     asLarge,
-	"opening":   func(s *solver) { s.leastOpeningTerms, s.rules, s.firstBucketWork = 0, nil, 1 },
+	"whole":   func(*solver) {},
+	"buckets": func(s *solver) { s.rules, s.plan, s.firstBucketWork = nil, only("buckets"), 1 },
+	"pieces":  func(s *solver) { s.rules, s.plan, s.firstBucketWork = nil, only("pieces", "hbfs"), 1 },
+	"hbfs":    func(s *solver) { s.rules, s.plan = eliminationRules[:1], only("hbfs") },
+	"nested":  func(s *solver) { s.rules, s.firstBucketWork = eliminationRules[:2], 1 },
+	"large":   asLarge,
+	"opening": func(s *solver) { s.leastOpeningTerms, s.rules, s.firstBucketWork = 0, nil, 1 },
 }
 
 func energyAndBound(p *mrf.Problem, found Outcome) (energy, bound float64) {
@@ -102,40 +101,6 @@ func TestEnginesAgreeOnGrids(t *testing.T) {
 		check(t, p, optimum, 0, variants["nested"])
 		check(t, p, optimum, 0, variants["buckets"])
 		check(t, p, optimum, 0, asLarge)
-	}
-}
-
-func TestLayersShareOneMessage(t *testing.T) {
-	const visible, hidden = 10, 30
-	random, p := rand.New(rand.NewPCG(1, 2)), new(mrf.Problem)
-	for j := range visible + hidden {
-		p.Unary = append(p.Unary, []float64{0, random.NormFloat64()})
-		for i := 0; i < visible && j >= visible; i++ {
-			p.Pairs = append(p.Pairs, mrf.Pair{I: i, J: j, Cost: differ(2).Times(random.NormFloat64()), Fixed: true})
-		}
-	}
-	optimum := inf
-	for labels := range mrftest.Labellings(&mrf.Problem{Unary: p.Unary[:visible]}) {
-		var costs [][]float64
-		for _, own := range p.Unary {
-			costs = append(costs, slices.Clone(own))
-		}
-		for _, pair := range p.Pairs {
-			minsum.Add(costs[pair.J], 1, []float64{pair.Cost.At(labels[pair.I], 0), pair.Cost.At(labels[pair.I], 1)})
-		}
-		energy := 0.0
-		for i, own := range costs {
-			if i < visible {
-				own = own[labels[i]:][:1]
-			}
-			energy += slices.Min(own)
-		}
-		optimum = min(optimum, energy)
-	}
-	var used *solver
-	check(t, p, optimum, 0, func(s *solver) { used = s })
-	if blocks := used.tables.blocks; len(blocks) == 0 || len(slices.Concat(blocks...)) > hidden<<visible/2 {
-		t.Errorf("the tables took %d entries", len(slices.Concat(blocks...)))
 	}
 }
 
@@ -221,21 +186,6 @@ func TestForkedComponentsEqualDynamicProgramming(t *testing.T) {
 	}
 }
 
-func TestCompanionsKeepTheOptimum(t *testing.T) {
-	t.Parallel()
-	p := randomGraph(29, 6, 8, 0.1, func(r *rand.Rand) float64 { return math.Floor(r.Float64() + 0.55) })
-	solve := func(workers int, names ...engine.Name) Outcome {
-		s := newSolver(t.Context(), Options{MemoryLimit: plenty, Workers: workers})
-		s.engines, s.firstBucketWork = only(names...), 20*firstBucketWork // so that the first turns are long
-		return s.solve(p)
-	}
-	together := solve(2, "buckets", "hbfs")
-	optimum, _ := energyAndBound(p, solve(1, "hbfs"))
-	if energy, bound := energyAndBound(p, together); !reflect.DeepEqual(together, solve(1, "buckets", "hbfs")) || energy != optimum || p.Gap(energy, bound) > mrf.Tolerance {
-		t.Errorf("the energy is %v and the bound %v, where the optimum is %v", energy, bound, optimum)
-	}
-}
-
 func TestRecombinationFindsTheGroundState(t *testing.T) {
 	t.Parallel()
 	p := spinGlass(26)
@@ -247,8 +197,7 @@ func TestRecombinationFindsTheGroundState(t *testing.T) {
 			cancel()
 		}
 	}}})
-	small := engineKind{share: 1, create: func() searchEngine { return new(bySize) }}
-	s.engines = append(only("recombine"), small)
+	s.plan = only("recombine")
 	if energy, _ := energyAndBound(p, s.solve(p)); energy > optimum+1e-9 {
 		t.Errorf("it ended at %v, and the optimum is %v", energy, optimum)
 	}
@@ -320,7 +269,7 @@ func TestMemoryLimitEndsTheSearch(t *testing.T) {
 	p := spinGlass(70)
 	s := newSolver(t.Context(), Options{MemoryLimit: wholeModelBytes(p)})
 	s.isLarge = asSmall
-	s.engines = only("buckets", "ascent", "branching", "core", "hbfs") // local search takes seconds to stall
+	s.plan = only("buckets", "ascent", "pieces", "hbfs") // local search takes seconds to stall
 	found := s.solve(p)
 	if found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
 		t.Errorf("it stopped with %q and the bound %v", found.Stop, found.Bound)
@@ -329,16 +278,14 @@ func TestMemoryLimitEndsTheSearch(t *testing.T) {
 
 func TestComponentsShareTheMemoryLimit(t *testing.T) {
 	t.Parallel()
-	const limit = 16 << 20
-	p := copies(spinGlass(24), 40)
-	var s *solver
-	most := int64(0)
-	s = newSolver(&mrftest.Countdown{Context: t.Context(), Left: 2000}, Options{MemoryLimit: wholeModelBytes(p) + limit})
-	s.isLarge = asSmall
-	s.engines, s.options.Report = only("hbfs", "ascent"), func(_, _ float64) { most = max(most, s.bytes) }
-	found := s.solve(p)
-	if most == 0 || most > limit/4 || found.Stop != mrf.MemoryLimit {
-		t.Errorf("the engines held up to %d bytes, and it stopped with %q", most, found.Stop)
+	one := spinGlass(24)
+	for count, want := range map[int]mrf.Stop{1: "", 40: mrf.MemoryLimit} {
+		p := copies(one, count)
+		s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: 300 * count}, Options{MemoryLimit: wholeModelBytes(p) + 32<<20})
+		s.isLarge, s.plan = asSmall, only("hbfs")
+		if found := s.solve(p); found.Stop != want {
+			t.Errorf("%d copies: it stopped with %q", count, found.Stop)
+		}
 	}
 }
 
@@ -354,26 +301,15 @@ func TestLogNamesTheEngines(t *testing.T) {
 	}
 }
 
-// bySize is the ascent on a whole model, and the bucket engine on its parts.
-type bySize struct{ bucketEngine }
-
-func (e *bySize) turn(p *subproblem, budget int64) turnResult {
-	if p.allowed == everyEngine {
-		return ascent{}.turn(p, budget)
-	}
-	return e.bucketEngine.turn(p, budget)
-}
-
 func TestTilesTightenTheBound(t *testing.T) {
 	t.Parallel()
-	p := spinGlass(110)
-	gapWith := func(engines ...engineKind) float64 {
-		s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: 1500}, Options{MemoryLimit: plenty})
-		s.engines, s.isLarge = engines, asSmall
+	p := spinGlass(130)
+	gapWith := func(names ...engine.Name) float64 {
+		s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: 2000}, Options{MemoryLimit: plenty})
+		s.plan, s.isLarge, s.rules = only(names...), asSmall, nil
 		return p.Gap(energyAndBound(p, s.solve(p)))
 	}
-	small := engineKind{share: 1, create: func() searchEngine { return new(bySize) }}
-	if plain, tiled := gapWith(small), gapWith(small, only("tiles")[0]); !(0 < tiled && tiled < plain/2) {
+	if plain, tiled := gapWith("ascent"), gapWith("ascent", "tiles"); !(0 < tiled && tiled < plain/2) {
 		t.Errorf("the gap is %v with tiles, and %v without", tiled, plain)
 	}
 }

@@ -1,6 +1,12 @@
 package exact
 
-import "mrfopt/internal/fixed/passing"
+import (
+	"math/rand/v2"
+
+	"mrfopt/internal/engine"
+	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/work"
+)
 
 // bounds is what is known about the optimum of a model.
 type bounds struct {
@@ -9,29 +15,21 @@ type bounds struct {
 	upper, lower float64
 	// solved says that no labelling is below both upper and the cutoffs given so far.
 	solved bool
-	// bytes estimates the memory that the search holds between its steps.
-	bytes int64
 }
 
 var noBounds = bounds{upper: inf, lower: -inf}
 
-// engineSet limits the engines that a subproblem and those below it may use.
-type engineSet int8
-
-const (
-	everyEngine   engineSet = iota
-	innerEngines            // the subproblem is a window or a tile, on which the outer engines do not run
-	branchingOnly           // the subproblem is a node of the branching engine's tree
-)
-
-// subproblem solves a connected model, a step at a time. It starts with dual ascent, and then hands over to one of
-// reduced, branches and portfolio.
+// subproblem solves a connected model, a step at a time. It starts with sweeps of TRW-S, and then follows its plan. Either
+// hands over to reduced once many labels are pruned.
 type subproblem struct {
 	bounds
-	solver  *solver
-	allowed engineSet
+	solver *solver
+	plan   engine.Plan[*subproblem]
 	// cutoff is the least of upper and the cutoffs given. Only labellings below it are sought.
 	cutoff float64
+	// terms is its size, by which it gets memoryShare of the solver's room.
+	terms       int
+	memoryShare float64
 
 	dual     *passing.Dual
 	momentum passing.Momentum
@@ -43,13 +41,19 @@ type subproblem struct {
 	// decoded is the dual's latest decoding.
 	decoded []int
 
-	reduced   *componentSum
-	branches  *branchPoint
-	portfolio *portfolio
+	reduced  *componentSum
+	schedule *engine.Schedule[*subproblem]
+	random   *rand.Rand
+	// wide says that the bucket engine has found the model sparse but wide, so that no search is likely to end soon.
+	wide bool
+	// outOfMemory says that the bucket engine had no room, so that a proof is out of reach. The others then retire when idle.
+	outOfMemory bool
+	// Penalties up to unavoidablePenalty have been proved unavoidable.
+	unavoidablePenalty float64
 }
 
-func newSubproblem(s *solver, m *passing.Model, allowed engineSet) *subproblem {
-	p := &subproblem{bounds: noBounds, solver: s, allowed: allowed, cutoff: inf, dual: passing.NewDual(m, &s.meter, &s.scratch)}
+func newSubproblem(s *solver, m *passing.Model, plan engine.Plan[*subproblem]) *subproblem {
+	p := &subproblem{bounds: noBounds, solver: s, plan: plan, cutoff: inf, terms: len(m.Terms), dual: passing.NewDual(m, &s.meter, &s.scratch)}
 	p.dual.Bound = p.dual.Evaluate()
 	p.lower, p.recentBounds[1] = p.dual.Bound, p.dual.Bound
 	return p
@@ -57,25 +61,32 @@ func newSubproblem(s *solver, m *passing.Model, allowed engineSet) *subproblem {
 
 // step does some work toward the optimum, if that is below the cutoff.
 func (p *subproblem) step(cutoff float64) {
+	s := p.solver
 	p.cutoff = min(p.cutoff, cutoff)
 	switch {
 	case p.closed():
 	case p.reduced != nil:
-		p.reduced.step(p.cutoff)
+		p.reduced.step(p.cutoff, p.memoryShare)
 		p.adopt(&p.reduced.bounds)
-	case p.branches != nil:
-		p.branches.step(p)
-		p.adopt(&p.branches.bounds)
-	case p.portfolio != nil:
-		p.portfolio.step(p)
+	case p.schedule != nil:
+		took, _ := p.schedule.Step(s.meter.Context()) // These engines return no error.
+		if !took {
+			s.meter.Stopped, s.outOfMemory = true, true
+		}
 	default:
-		p.solver.account(ascentName, &p.bounds, p.firstAscent)
+		s.account(ascentName, &p.bounds, p.firstAscent)
 	}
 	if p.solved || p.lower >= p.searchLimit() {
-		*p = subproblem{bounds: p.bounds, solver: p.solver, cutoff: p.cutoff} // frees the search
-		p.solved, p.bytes = true, 0
+		*p = subproblem{bounds: p.bounds, solver: s, cutoff: p.cutoff} // frees the search
+		p.solved = true
 	}
 }
+
+// room returns the bytes that one of its engines may hold between turns.
+func (p *subproblem) room() int64 { return int64(p.memoryShare * float64(p.solver.room())) }
+
+// cutOff reports whether it is proved that no labelling is below a cutoff that was given.
+func (p *subproblem) cutOff() bool { return p.solved && p.cutoff < p.upper }
 
 // searchLimit returns the lower bound at which a part of the search can be given up.
 func (p *subproblem) searchLimit() float64 { return p.cutoff - p.solver.tolerance }
@@ -94,7 +105,7 @@ func (p *subproblem) offer(labels []int) {
 	if labels != nil && (!p.solver.meter.Stopped || p.incumbent == nil) {
 		p.dual.Improve(labels)
 		p.keep(labels, p.dual.Energy(labels))
-		p.solver.meter.Spend(workPerScan * p.dual.LinkCount())
+		p.solver.meter.Spend(work.Visit * p.dual.LinkCount())
 	}
 }
 
@@ -108,5 +119,5 @@ func (p *subproblem) keep(labels []int, energy float64) {
 func (p *subproblem) adopt(other *bounds) {
 	p.keep(other.incumbent, other.upper)
 	p.raise(other.lower)
-	p.solved, p.bytes = p.solved || other.solved, other.bytes
+	p.solved = p.solved || other.solved
 }

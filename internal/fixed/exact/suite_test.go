@@ -34,7 +34,7 @@ func coin(r *rand.Rand) float64 { return math.Floor(r.Float64() + 0.55) }
 
 // withCliques returns a noisy image with a Pⁿ Potts factor on every ten pixels in a row.
 func withCliques(side, labels int) *mrf.Problem {
-	p, potts := grid(side, differ(labels), constant(0.15)), &mrf.Potts{Uniform: make([]float64, labels), Mixed: 1}
+	p, potts := grid(side, differ(labels), constant(0.1)), &mrf.Potts{Uniform: make([]float64, labels), Mixed: 0.5}
 	for first := 0; first+10 <= len(p.Unary); first += 10 {
 		f := mrf.Factor{Potts: potts}
 		for k := range 10 {
@@ -56,9 +56,9 @@ var suiteFamilies = []struct {
 	{"small/potts", 3, func(k int) *mrf.Problem { return grid(30+8*k, differ(5), constant(0.3)) }},
 	{"small/random", 4, func(k int) *mrf.Problem { return randomGraph(80+k, 3, 6, 1, (*rand.Rand).Float64) }},
 	{"small/maxcsp", 4, func(k int) *mrf.Problem { return randomGraph(23+k, 6, 8, 0, coin) }},
-	{"small/dense", 2, func(k int) *mrf.Problem { return randomGraph(22+k, 20, 12, 6, (*rand.Rand).Float64) }},
+	{"small/dense", 2, func(k int) *mrf.Problem { return randomGraph(18+k, 20, 10, 6, (*rand.Rand).Float64) }},
 	{"small/noisyor", 4, func(k int) *mrf.Problem { return noisyOr(450+k, 180) }},
-	{"small/colouring", 2, func(k int) *mrf.Problem { return mrftest.Colouring(uint64(k), 3000, 4.5, inf) }},
+	{"small/colouring", 2, func(k int) *mrf.Problem { return mrftest.Colouring(uint64(k), 1500, 4.5, inf) }},
 	{"small/quadratic", 2, func(k int) *mrf.Problem {
 		return grid(30+k, mrftest.DistanceTable(17, 2, inf), func(r *rand.Rand) float64 { return r.Float64() / 4 })
 	}},

@@ -83,13 +83,20 @@ func (s *Search) penalty() float64 {
 	return 4*s.problem.Stakes().Magnitude + math.SmallestNonzeroFloat64
 }
 
-// Adopt gives each connected part of the nodes its proposed labels if that lowers the energy, and reports whether any
-// did. The labels must not be forbidden.
-func (s *Search) Adopt(labels []int, nodes []int32, proposal func(i int32) int) (changed bool) {
+// Fuse gives each connected part of the nodes where labels differ from others those other labels, if that lowers the
+// energy. The labels must not be forbidden.
+func (s *Search) Fuse(labels, others []int) {
+	var differing []int32
+	for i := 0; i < len(labels) && !s.meter.Stopped; i++ {
+		if labels[i] != others[i] {
+			differing = append(differing, int32(i))
+		}
+	}
 	s.labels, s.forbidden = labels, inf
-	return s.apply(nodes, proposal)
+	s.apply(differing, func(i int32) int { return others[i] })
 }
 
+// apply gives each connected part of the nodes its proposed labels if that lowers the energy, and reports whether any did.
 func (s *Search) apply(nodes []int32, proposal func(i int32) int) (changed bool) {
 	for _, i := range nodes {
 		s.pending[i] = true

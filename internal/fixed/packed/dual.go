@@ -61,7 +61,7 @@ func TRWS(p *mrf.Problem, record *fixed.Record, meter *work.Meter, workers int) 
 		return mrf.Converged
 	}
 	stop := record.TRWS(d, meter, fixed.MostSweeps)
-	if !record.Done() && record.Within(mostRoundingGap) {
+	if !record.Done() && record.Within(MostRoundingGap) {
 		point := d.Centre(fixed.NewGraph(p))
 		if point != nil {
 			record.Raise("trws", point.Bound)
@@ -114,7 +114,7 @@ func (d *Dual) pass(workPerLink int, visit func(w *worker, from, to int)) bool {
 
 // Ascend makes a sweep, with momentum once plain sweeps have had their chance, and returns the bound.
 func (d *Dual) Ascend() float64 {
-	if d.ahead == earlier || d.sweeps < plainSweeps {
+	if d.ahead == earlier || d.sweeps < fixed.PlainSweeps {
 		d.sweep(nil, nil)
 		return d.Bound
 	}

@@ -38,8 +38,8 @@ func formCases() []formCase {
 	}
 }
 
-// contrast draws weights of many sizes, and some of zero.
-func contrast(r *rand.Rand) float64 { return float64(min(r.IntN(20), 1)) * math.Exp(-6*r.Float64()) }
+// edgeWeight draws weights of many sizes, and some of zero.
+func edgeWeight(r *rand.Rand) float64 { return float64(min(r.IntN(20), 1)) * math.Exp(-6*r.Float64()) }
 
 func newMeter(t testing.TB) *work.Meter {
 	meter := work.NewMeter(t.Context())
@@ -63,7 +63,7 @@ func shuffled(p *mrf.Problem) *mrf.Problem {
 
 func TestResultsDependOnNeitherKernelsNorWorkers(t *testing.T) {
 	for k, c := range formCases() {
-		p := mrftest.Image(50, 45, c.table, contrast)
+		p := mrftest.Image(50, 45, c.table, edgeWeight)
 		if k%2 == 1 {
 			p = shuffled(p)
 		}
@@ -72,7 +72,7 @@ func TestResultsDependOnNeitherKernelsNorWorkers(t *testing.T) {
 			if d.form != c.form || len(d.schedule.strips) < 2 {
 				t.Fatalf("case %d has the form %d and %d strips", k, d.form, len(d.schedule.strips))
 			}
-			d.sweeps = plainSweeps - 2
+			d.sweeps = fixed.PlainSweeps - 2
 			for range 5 {
 				d.Ascend()
 			}
@@ -86,7 +86,7 @@ func TestResultsDependOnNeitherKernelsNorWorkers(t *testing.T) {
 
 // The exact solver doubles its request after each cheap cut, without limit.
 func TestAHugeRequestForCandidatesMeansAll(t *testing.T) {
-	p := mrftest.Image(10, 10, mrftest.DistanceTable(3, 1, 1), contrast)
+	p := mrftest.Image(10, 10, mrftest.DistanceTable(3, 1, 1), edgeWeight)
 	if !reflect.DeepEqual(New(p, newMeter(t), 1).Candidates(1e30), New(p, newMeter(t), 1).Candidates(3)) {
 		t.Error("the lists differ")
 	}
@@ -94,7 +94,7 @@ func TestAHugeRequestForCandidatesMeansAll(t *testing.T) {
 
 func TestChainsAreSolvedInEveryForm(t *testing.T) {
 	for k, c := range formCases() {
-		p := mrftest.Image(1, 200, c.table, contrast)
+		p := mrftest.Image(1, 200, c.table, edgeWeight)
 		meter, record := newMeter(t), fixed.NewRecord(p, fixed.Goal{Size: math.Abs})
 		passing.NewDual(passing.NewModel(p, meter), meter, new(passing.Scratch)).SolveForest(record)
 		d, optimum := New(p, meter, 1), record.Energy
@@ -117,7 +117,7 @@ func TestBoundsAreValid(t *testing.T) {
 		}
 		d, optimum := New(p, newMeter(t), 1), mrftest.Optimum(p)
 		most := optimum + 1e-14*p.Stakes().Magnitude
-		for range 2 * plainSweeps {
+		for range 2 * fixed.PlainSweeps {
 			if bound := d.Ascend(); !(bound <= most) {
 				t.Fatalf("%s: the optimum is %v, and the bound %v", p.ID, optimum, bound)
 			}
@@ -136,22 +136,17 @@ func TestBoundsAreValid(t *testing.T) {
 
 func TestReducedCostsSumToTheEnergy(t *testing.T) {
 	for k, c := range formCases() {
-		p := shuffled(mrftest.Image(6, 7, c.table, contrast))
+		p := shuffled(mrftest.Image(6, 7, c.table, edgeWeight))
 		d := New(p, newMeter(t), 1)
 		d.Ascend()
 		point, labels := d.Centre(fixed.NewGraph(p)), slices.Repeat([]int{1}, len(p.Unary))
-		view, sum := point.View(d.meter), point.Bound
-		for i, a := range labels {
-			belief, _ := view.Belief(i)
-			sum += belief[a]
-			for _, end := range point.graph.At(i) {
-				view.Load(i, end)
-				cost := point.ReducedCost(i, end, labels)
-				if math.Abs(cost-view.At(a, a)) > 1e-9 || view.MinMarginal(0)[a] > cost+1e-9 || math.Abs(slices.Min(view.MinMarginal(1))) > 1e-9 {
-					t.Fatalf("case %d: the reduced costs of pair %d disagree", k, end.Pair)
-				}
-				sum += cost / 2
+		sum := point.Bound
+		for i := range labels {
+			cost := point.ReducedCostAt(i, labels)
+			if cost < -1e-9 {
+				t.Fatalf("case %d: node %d has the reduced cost %v", k, i, cost)
 			}
+			sum += cost
 		}
 		if energy, _ := p.Energy(mrf.Solution{Labels: labels}); math.Abs(sum-energy) > 1e-7 {
 			t.Errorf("case %d: the energy is %v, and the sum %v", k, energy, sum)
@@ -164,13 +159,13 @@ func TestTablesOfMotionVectorsSuit(t *testing.T) {
 	table := mrf.NewTable("", side*side, side*side, func(a, b int) float64 {
 		return min(math.Abs(float64(a/side-b/side))+math.Abs(float64(a%side-b%side)), 4)
 	})
-	if !Suits(mrftest.Image(20, 20, table, contrast)) {
+	if !Suits(mrftest.Image(20, 20, table, edgeWeight)) {
 		t.Error("it is left to the general form")
 	}
 }
 
 func TestStoppingAnywhereIsSafe(t *testing.T) {
-	p := mrftest.Image(60, 60, mrftest.DistanceTable(3, 1, 1), contrast)
+	p := mrftest.Image(60, 60, mrftest.DistanceTable(3, 1, 1), edgeWeight)
 	solve := func(polls int) *fixed.Record {
 		meter, record := work.NewMeter(&mrftest.Countdown{Context: t.Context(), Left: polls}), fixed.NewRecord(p, fixed.Goal{Size: math.Abs})
 		meter.LookAlways()
@@ -199,7 +194,7 @@ func BenchmarkSweep(b *testing.B) {
 		} {
 			for name, kernels := range map[string]kernels{"fastest": fastestKernels(), "portable": portable{}} {
 				b.Run(fmt.Sprint(labels, "/", c.name, "/", name), func(b *testing.B) {
-					d := newDual(mrftest.Image(100, 100, c.table, contrast), newMeter(b), 1, kernels)
+					d := newDual(mrftest.Image(100, 100, c.table, edgeWeight), newMeter(b), 1, kernels)
 					for b.Loop() {
 						d.sweep(nil, nil)
 					}

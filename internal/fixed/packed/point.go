@@ -1,21 +1,23 @@
 package packed
 
 import (
+	"iter"
 	"math"
+	"slices"
 
-	"mrfopt/internal/buffer"
 	"mrfopt/internal/exactsum"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
+	"mrfopt/internal/memo"
 	"mrfopt/internal/pages"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 
 // Point is a dual point of the problem itself: its multipliers come from the messages, and all else is computed in
-// float64 from the problem's costs. It does not change, and may be read on several cores, each through a View.
+// float64 from the problem's costs. It does not change.
 type Point struct {
 	// Bound is the sum of the minima of all beliefs and reparametrised pairs, less its rounding.
 	Bound float64
@@ -31,8 +33,12 @@ type Point struct {
 	slotOf, position []int32
 	width            int
 	unit             float64
-	// minima has that of each reparametrised pair.
-	minima []float64
+	// These have the minimum of each belief, and of each reparametrised pair.
+	nodeMinima, pairMinima []float64
+
+	meter *work.Meter
+	// unweighted has what remains of a table under a weight of zero.
+	unweighted memo.ByTable[[]float64]
 }
 
 // Centre makes a round trip, and returns the mean of the dual points of its two sweeps, or nil if the meter stops. One
@@ -40,7 +46,7 @@ type Point struct {
 func (d *Dual) Centre(graph *fixed.Graph) *Point {
 	p := &Point{
 		problem: d.problem, graph: graph, sources: d.sources, sourceOf: d.sourceOf, kernels: make([]passing.Kernel, len(d.sources)),
-		slotOf: d.slotOf, position: d.schedule.position, width: d.width, unit: d.unit,
+		slotOf: d.slotOf, position: d.schedule.position, width: d.width, unit: d.unit, meter: d.meter,
 	}
 	for k := 0; k < len(d.sources) && d.meter.Spend(len(d.sources[k].Cost)); k++ {
 		p.kernels[k] = passing.KernelOf(d.sources[k].Times(d.sources[k].sign))
@@ -64,28 +70,34 @@ func (d *Dual) Centre(graph *fixed.Graph) *Point {
 			}
 		})
 	}
-	p.evaluate(d.meter, d.workers)
+	p.evaluate(d.workers)
 	if d.meter.Stopped {
 		return nil
 	}
 	return p
 }
 
-// evaluate sets the bound and the minima of the pairs.
-func (p *Point) evaluate(meter *work.Meter, workers int) {
-	p.minima = make([]float64, len(p.problem.Pairs))
+// evaluate sets the bound and the minima.
+func (p *Point) evaluate(workers int) {
+	p.nodeMinima, p.pairMinima = make([]float64, p.graph.Nodes()), make([]float64, len(p.problem.Pairs))
 	sums := make([]float64, (p.graph.Nodes()+smallestStrip-1)/smallestStrip)
-	meter.For(workers, len(sums), func(k int, meter *work.Meter) {
-		view := p.View(meter)
+	p.meter.For(workers, len(sums), func(k int, meter *work.Meter) {
 		var sum exactsum.Sum
+		var shape [4]int
+		costs, multipliers := make([]float64, p.width), make([]float64, 2*p.width)
 		for i := k * smallestStrip; i < min((k+1)*smallestStrip, p.graph.Nodes()) && !meter.Stopped; i++ {
-			_, least := view.Belief(i)
-			sum.Add(least)
+			p.nodeMinima[i] = inf
+			for a := range p.problem.Unary[i] {
+				p.nodeMinima[i] = min(p.nodeMinima[i], p.belief(i, a))
+			}
+			sum.Add(p.nodeMinima[i])
 			for _, end := range p.graph.At(i) {
 				if int(end.Neighbour) > i {
-					view.Load(i, end)
-					p.minima[end.Pair], _ = minsum.Least(view.MinMarginal(0))
-					sum.Add(p.minima[end.Pair])
+					t := p.term(end.Pair, &shape, multipliers)
+					meter.Spend(work.Term + 2*work.Label*len(t.Multipliers) + t.MinMarginal(0, t.Multipliers, costs))
+					minsum.Add(costs[:t.Sizes[0]], 1, t.Multipliers)
+					p.pairMinima[end.Pair], _ = minsum.Least(costs[:t.Sizes[0]])
+					sum.Add(p.pairMinima[end.Pair])
 				}
 			}
 		}
@@ -99,125 +111,84 @@ func (p *Point) evaluate(meter *work.Meter, workers int) {
 	}
 }
 
-// row returns the multipliers at node i of a pair.
-func (p *Point) row(i int, end fixed.End) []int32 {
+// row returns the multipliers of pair e at its node i, whose other node is j. They are in units.
+func (p *Point) row(e int32, i, j int) []int32 {
 	at := earlier
-	if p.position[i] > p.position[end.Neighbour] {
+	if p.position[i] > p.position[j] {
 		at = later
 	}
-	return p.multipliers[at][int(p.slotOf[end.Pair])*p.width:][:len(p.problem.Unary[i])]
+	return p.multipliers[at][int(p.slotOf[e])*p.width:][:len(p.problem.Unary[i])]
+}
+
+// belief returns the reparametrised cost of label a at node i.
+func (p *Point) belief(i, a int) float64 {
+	units := int64(0)
+	for _, end := range p.graph.At(i) {
+		units += int64(p.row(end.Pair, i, int(end.Neighbour))[a])
+	}
+	return p.problem.Unary[i][a] - p.unit*float64(units)
+}
+
+// term returns pair e in the general form, in the given storage. A forbidden label has the multiplier +Inf.
+func (p *Point) term(e int32, shape *[4]int, multipliers []float64) passing.Term {
+	pair := &p.problem.Pairs[e]
+	t := passing.Term{Term: factor.OfPair(pair, shape), Multipliers: multipliers[:0], Shared: 2*len(p.sources) <= len(p.problem.Pairs)}
+	if t.Weight != 0 || !p.sources[p.sourceOf[e]].forbids {
+		t.Kernel = p.kernels[p.sourceOf[e]]
+	}
+	for k, i := range t.Scope {
+		for a, units := range p.row(e, i, t.Scope[1-k]) {
+			multiplier := p.unit * float64(units)
+			if p.problem.Unary[i][a] == inf {
+				multiplier = inf
+			}
+			t.Multipliers = append(t.Multipliers, multiplier)
+		}
+	}
+	return t
 }
 
 // LargestMultiplier returns a size that none exceeds.
 func (p *Point) LargestMultiplier() float64 { return p.unit * math.MaxInt32 }
 
-// Model returns the problem in the general form, with the point's multipliers. It is incomplete if the meter stops.
-func (p *Point) Model(meter *work.Meter) *passing.Model {
-	m := passing.NewModel(p.problem, meter)
-	var storage buffer.Arena[float64]
-	terms := m.Terms
-	for e := 0; e < len(p.problem.Pairs) && len(terms) > 0 && meter.Spend(workToLoadPair+p.width); e++ {
-		i, j, t := p.problem.Pairs[e].I, p.problem.Pairs[e].J, &terms[0]
-		if t.Scope[0] != i || t.Scope[1] != j { // the model leaves out pairs that cost nothing
-			continue
-		}
-		t.Multipliers, terms = storage.Take(t.Offset(2)), terms[1:]
-		for k, node := range t.Scope {
-			for a, multiplier := range p.row(node, fixed.End{Neighbour: int32(i + j - node), Pair: int32(e)}) {
-				t.MultipliersAt(k)[a] = p.unit * float64(multiplier)
+// Neighbours yields those of node i.
+func (p *Point) Neighbours(i int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, end := range p.graph.At(i) {
+			if !yield(int(end.Neighbour)) {
+				return
 			}
 		}
 	}
-	return m
 }
 
-// ReducedCost returns that of a pair of node i under a labelling that is not forbidden.
-func (p *Point) ReducedCost(i int, end fixed.End, labels []int) float64 {
-	pair, j := &p.problem.Pairs[end.Pair], int(end.Neighbour)
-	prices := float64(p.row(i, end)[labels[i]]) + float64(p.row(j, fixed.End{Neighbour: int32(i), Pair: end.Pair})[labels[j]])
-	return pair.Cost.At(labels[pair.I], labels[pair.J]) + p.unit*prices - p.minima[end.Pair]
+// TermsAt is that of passing.Model.
+func (p *Point) TermsAt(i int, skip func(j int) bool) iter.Seq[passing.Term] {
+	return func(yield func(passing.Term) bool) {
+		for _, end := range p.graph.At(i) {
+			if skip(int(end.Neighbour)) {
+				continue
+			}
+			t := p.term(end.Pair, new([4]int), make([]float64, len(p.problem.Unary[i])+len(p.problem.Unary[end.Neighbour])))
+			if t.Weight == 0 {
+				t.Table = p.unweighted.Get(t.Table, func([]float64) []float64 { return slices.Collect(t.Costs) })
+				t.Weight, t.Kernel = 1, nil
+			}
+			if !yield(t) {
+				return
+			}
+		}
+	}
 }
 
-// View reads the reduced costs of a point. A belief lasts until the next belief, and a min-marginal until the next.
-type View struct {
-	point *Point
-	meter *work.Meter
-	term  passing.Term
-	// flipped is 1 if the pair was loaded from the node of its columns, and otherwise 0.
-	flipped int
-	minimum float64
-	sizes   [2]int
-	// prices has the pair's multipliers, at the node from which it was loaded and at the neighbour.
-	// A forbidden label has +Inf.
-	prices                   [2][]float64
-	belief, marginal, masked []float64
-}
-
-// View returns a view that charges the meter.
-func (p *Point) View(meter *work.Meter) *View { return &View{point: p, meter: meter} }
-
-// Belief returns the reduced costs of node i, and the minimum that they are above.
-func (v *View) Belief(i int) (reduced []float64, least float64) {
-	p := v.point
-	v.belief = append(v.belief[:0], p.problem.Unary[i]...)
+// ReducedCostAt is that of passing.Dual, for a labelling that is not forbidden.
+func (p *Point) ReducedCostAt(i int, labels []int) float64 {
+	cost := p.belief(i, labels[i]) - p.nodeMinima[i]
 	for _, end := range p.graph.At(i) {
-		for a, multiplier := range p.row(i, end) {
-			v.belief[a] -= p.unit * float64(multiplier)
-		}
+		pair, j := &p.problem.Pairs[end.Pair], int(end.Neighbour)
+		units := float64(p.row(end.Pair, i, j)[labels[i]]) + float64(p.row(end.Pair, j, i)[labels[j]])
+		cost += (pair.Cost.At(labels[pair.I], labels[pair.J]) + p.unit*units - p.pairMinima[end.Pair]) / 2
 	}
-	least, _ = minsum.Least(v.belief)
-	minsum.Shift(v.belief, -least)
-	v.meter.Spend((2 + len(p.graph.At(i))) * (workPerLink + len(v.belief)))
-	return v.belief, least
-}
-
-// Load makes a pair of node i the one that the other methods read.
-func (v *View) Load(i int, end fixed.End) {
-	p, pair := v.point, &v.point.problem.Pairs[end.Pair]
-	v.flipped, v.minimum, v.sizes = 0, p.minima[end.Pair], [2]int{pair.Cost.Table.Rows, pair.Cost.Table.Cols}
-	if pair.I != i {
-		v.flipped = 1
-	}
-	v.term.Term = factor.Term{Sizes: v.sizes[:], Table: pair.Cost.Table.Cost, Weight: pair.Cost.Weight}
-	v.term.Kernel = p.kernels[p.sourceOf[end.Pair]]
-	if pair.Cost.Weight == 0 && p.sources[p.sourceOf[end.Pair]].forbids {
-		v.term.Kernel = nil
-	}
-	for k, node := range [2]int{i, int(end.Neighbour)} {
-		v.prices[k] = buffer.Resized(v.prices[k], len(p.problem.Unary[node]))
-		for a, multiplier := range p.row(node, end) {
-			v.prices[k][a] = p.unit * float64(multiplier)
-			if p.problem.Unary[node][a] == inf {
-				v.prices[k][a] = inf
-			}
-		}
-		end.Neighbour = int32(i)
-	}
-	v.meter.Spend(workToLoadPair + v.sizes[0] + v.sizes[1])
-}
-
-// At returns the reduced cost of the loaded pair, with label a at its node and b at the neighbour.
-func (v *View) At(a, b int) float64 {
-	index := a*v.sizes[1] + b
-	if v.flipped == 1 {
-		index = b*v.sizes[1] + a
-	}
-	return v.term.Entry(index) + v.prices[0][a] + v.prices[1][b] - v.minimum
-}
-
-// MinMarginal returns the least reduced cost of the loaded pair under each label of its node (k = 0) or the neighbour.
-func (v *View) MinMarginal(k int) []float64 { return v.MinMarginalWithout(k, nil) }
-
-// MinMarginalWithout is MinMarginal, with some labels of the other node left out.
-func (v *View) MinMarginalWithout(k int, labels []int) []float64 {
-	v.masked = append(v.masked[:0], v.prices[1-k]...)
-	for _, b := range labels {
-		v.masked[b] = inf
-	}
-	v.marginal = buffer.Resized(v.marginal, len(v.prices[k]))
-	v.meter.Spend(v.term.PairMinMarginal(k^v.flipped, v.masked, v.marginal) + 2*len(v.marginal))
-	for a, price := range v.prices[k] {
-		v.marginal[a] += price - v.minimum
-	}
-	return v.marginal
+	p.meter.Spend(work.Link * len(p.graph.At(i)))
+	return cost
 }

@@ -36,8 +36,8 @@ const (
 	// A pair costs at most ceilingRatio times the typical range of costs at sampleSize pairs. A higher ceiling makes
 	// forbidden entries more forbidding, and the unit coarser.
 	ceilingRatio, sampleSize = 256, 1000
-	// mostRoundingGap is a relative gap that the rounding of the costs to units may account for.
-	mostRoundingGap = 1e-4
+	// MostRoundingGap is a relative gap that the rounding of the costs to units may account for.
+	MostRoundingGap = 1e-4
 	smallestUnit    = 0x1p-1000
 )
 
@@ -46,8 +46,6 @@ const (
 	widestVectorBand, widestPortableBand = 64, 16
 	// Extending a band by its linear tail takes as long as reading so many more distances.
 	distancesPerExtension = 2
-	// plainSweeps come before momentum, which doubles the memory of the messages.
-	plainSweeps = 8
 )
 
 // Work charges, in about nanoseconds. A block is a vector of lanes costs.

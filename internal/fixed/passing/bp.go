@@ -2,7 +2,6 @@ package passing
 
 import (
 	"math"
-	"slices"
 
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
@@ -21,14 +20,13 @@ type BP struct {
 	sweeps   int
 }
 
-// NewBP starts on a copy of d's model, with its pruned labels and without its multipliers. It shares the meter and scratch
-// space of d, and must not be used if that meter stops meanwhile.
+// NewBP starts on a clone of d, without its multipliers.
 func NewBP(d *Dual) *BP {
-	m := &Model{Unary: slices.Clone(d.Domains), Terms: slices.Clone(d.Terms)}
-	for f := range m.Terms {
-		m.Terms[f].Multipliers = nil
+	d = d.Clone()
+	for f := range d.Terms {
+		clear(d.Terms[f].Multipliers)
 	}
-	return &BP{dual: NewDual(m, d.meter, d.scratch)}
+	return &BP{dual: d}
 }
 
 // LoopyBP is the method bp on a model with cycles. The multipliers must be zero.

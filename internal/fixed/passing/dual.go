@@ -79,6 +79,16 @@ func NewDual(m *Model, meter *work.Meter, scratch *Scratch) *Dual {
 	return d
 }
 
+// Clone returns a copy of d that shares its meter and scratch space, and must not be used if that meter stops meanwhile.
+func (d *Dual) Clone() *Dual {
+	m := &Model{Unary: slices.Clone(d.Domains), Terms: slices.Clone(d.Terms)}
+	var storage buffer.Arena[float64]
+	for f := range m.Terms {
+		m.Terms[f].Multipliers = storage.Clone(m.Terms[f].Multipliers)
+	}
+	return NewDual(m, d.meter, d.scratch)
+}
+
 // multipliers returns those of a link. They may be changed only after pull or normalise at its node.
 func (d *Dual) multipliers(l Link) []float64 {
 	t := &d.Terms[l.Term]
@@ -133,6 +143,16 @@ func (d *Dual) ReducedCost(f int, labels []int) float64 {
 		return inf
 	}
 	return d.Terms[f].Reparametrised(labels) - least
+}
+
+// ReducedCostAt returns a labelling's reduced cost at node i, with an equal share of that of each term there.
+func (d *Dual) ReducedCostAt(i int, labels []int) float64 {
+	belief := d.Belief(i)
+	cost := belief[labels[i]] - slices.Min(belief)
+	for _, l := range d.LinksAt(i) {
+		cost += d.ReducedCost(int(l.Term), labels) / float64(len(d.Terms[l.Term].Scope))
+	}
+	return cost
 }
 
 // Evaluate returns the bound of the present multipliers, or −Inf if the meter stops.

@@ -7,6 +7,7 @@
 package passing
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -103,6 +104,30 @@ func (m *Model) Connect() {
 
 // LinksAt returns the links of node i.
 func (m *Model) LinksAt(i int) []Link { return m.links[m.first[i]:m.first[i+1]] }
+
+// Neighbours yields the nodes of each term at node i. They include i, and may repeat.
+func (m *Model) Neighbours(i int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, l := range m.LinksAt(i) {
+			for _, j := range m.Terms[l.Term].Scope {
+				if !yield(j) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// TermsAt yields the terms at node i, but for those that have a node to skip.
+func (m *Model) TermsAt(i int, skip func(j int) bool) iter.Seq[Term] {
+	return func(yield func(Term) bool) {
+		for _, l := range m.LinksAt(i) {
+			if !slices.ContainsFunc(m.Terms[l.Term].Scope, skip) && !yield(m.Terms[l.Term]) {
+				return
+			}
+		}
+	}
+}
 
 // LinkCount returns the number of all links, which is the measure of a model's size.
 func (m *Model) LinkCount() int { return len(m.links) }
