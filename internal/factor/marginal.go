@@ -45,8 +45,8 @@ func (t *Term) PairMarginal(k int, other, out []float64) {
 }
 
 // lowerByBlock lowers out by the block of the table that remains once the first depth nodes have labels, whose prices
-// sum to paid. If position k is among them, out is the one entry of its label.
-func (t *Term) lowerByBlock(depth, k int, block []float64, paid float64, price, out []float64) {
+// sum to priced. If position k is among them, out is the one entry of its label.
+func (t *Term) lowerByBlock(depth, k int, block []float64, priced float64, price, out []float64) {
 	own, rest := price[:t.Sizes[depth]], price[t.Sizes[depth]:]
 	step := len(block) / len(own)
 	for a, extra := range own {
@@ -57,40 +57,40 @@ func (t *Term) lowerByBlock(depth, k int, block []float64, paid float64, price, 
 		switch {
 		case extra > math.MaxFloat64:
 		case depth+3 < len(t.Sizes):
-			t.lowerByBlock(depth+1, k, block[a*step:][:step], paid+extra, rest, part)
+			t.lowerByBlock(depth+1, k, block[a*step:][:step], priced+extra, rest, part)
 		default:
 			rows, columns := t.Sizes[depth+1], t.Sizes[depth+2]
-			lowerByMatrix(block[a*step:], t.Weight, paid+extra, rest[:rows], rest[rows:][:columns], k-depth-1, part)
+			lowerByMatrix(block[a*step:], t.Weight, priced+extra, rest[:rows], rest[rows:][:columns], k-depth-1, part)
 		}
 	}
 }
 
 // lowerByMatrix is lowerByBlock for the last two nodes. k is 0 for the rows, 1 for the columns, and otherwise negative.
-func lowerByMatrix(matrix []float64, weight, paid float64, rowPrice, columnPrice []float64, k int, out []float64) {
+func lowerByMatrix(matrix []float64, weight, priced float64, rowPrice, columnPrice []float64, k int, out []float64) {
 	switch k {
 	case 0:
 		for a := range rowPrice {
-			out[a] = min(out[a], paid+leastInRow(matrix[a*len(columnPrice):], weight, columnPrice))
+			out[a] = min(out[a], priced+leastInRow(matrix[a*len(columnPrice):], weight, columnPrice))
 		}
 	case 1:
-		lowerByRows(matrix, weight, paid, rowPrice, out)
+		lowerByRows(matrix, weight, priced, rowPrice, out)
 	default:
 		least := out[0]
 		for a, extra := range rowPrice {
 			if extra <= math.MaxFloat64 {
-				least = min(least, paid+extra+leastInRow(matrix[a*len(columnPrice):], weight, columnPrice))
+				least = min(least, priced+extra+leastInRow(matrix[a*len(columnPrice):], weight, columnPrice))
 			}
 		}
 		out[0] = least
 	}
 }
 
-// lowerByRows lowers out[b] to the least paid + rowPrice[a] + weight·matrix(a, b).
+// lowerByRows lowers out[b] to the least priced + rowPrice[a] + weight·matrix(a, b).
 //
 // Here and in leastInRow, a forbidden entry under a weight of zero gives NaN, which loses a comparison as +Inf does.
-func lowerByRows(matrix []float64, weight, paid float64, rowPrice, out []float64) {
+func lowerByRows(matrix []float64, weight, priced float64, rowPrice, out []float64) {
 	for a, extra := range rowPrice {
-		extra += paid
+		extra += priced
 		row := matrix[a*len(out):][:len(out)]
 		switch {
 		case extra > math.MaxFloat64:
@@ -135,7 +135,7 @@ type smoothWalk struct {
 }
 
 // visit extends a labelling of the first depth nodes, which has the given table index, target label and price.
-func (w *smoothWalk) visit(depth, index, label int, paid float64, price []float64) {
+func (w *smoothWalk) visit(depth, index, label int, priced float64, price []float64) {
 	size := w.Sizes[depth]
 	index *= size
 	for a, extra := range price[:size] {
@@ -145,9 +145,9 @@ func (w *smoothWalk) visit(depth, index, label int, paid float64, price []float6
 		switch {
 		case extra > soft.Far:
 		case depth+1 < len(w.Sizes):
-			w.visit(depth+1, index+a, label, paid+extra, price[size:])
+			w.visit(depth+1, index+a, label, priced+extra, price[size:])
 		default:
-			w.out[label] = w.kernel.Min(w.out[label], paid+extra+w.Entry(index+a))
+			w.out[label] = w.kernel.Min(w.out[label], priced+extra+w.Entry(index+a))
 		}
 	}
 }

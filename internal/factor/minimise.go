@@ -28,13 +28,13 @@ func (t *Term) minimiseTable(depth, prefix int, price []float64) (least float64,
 		}
 		return least, index
 	}
-	for a, paid := range price[:size] {
-		if paid > math.MaxFloat64 {
+	for a, priced := range price[:size] {
+		if priced > math.MaxFloat64 {
 			continue
 		}
 		rest, at := t.minimiseTable(depth+1, prefix+a, price[size:])
-		if paid+rest < least {
-			least, index = paid+rest, at
+		if priced+rest < least {
+			least, index = priced+rest, at
 		}
 	}
 	return least, index

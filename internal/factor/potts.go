@@ -22,8 +22,8 @@ type pottsSummary struct {
 }
 
 const (
-	nodesDisagree = -1
-	noNodes       = -2
+	nodesDisagree = -1 - iota
+	noNodes
 )
 
 // summariseNode returns the summary of one node, which shares the node's prices.

@@ -1,6 +1,8 @@
 package fixed
 
 import (
+	"iter"
+
 	"mrfopt/internal/pages"
 	"mrfopt/mrf"
 )
@@ -40,3 +42,27 @@ func (g *Graph) Nodes() int { return len(g.first) - 1 }
 
 // At returns the ends at node i, in the order of the pairs.
 func (g *Graph) At(i int) []End { return g.ends[g.first[i]:g.first[i+1]] }
+
+// Neighbours yields those of node i.
+func (g *Graph) Neighbours(i int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, end := range g.At(i) {
+			if !yield(int(end.Neighbour)) {
+				return
+			}
+		}
+	}
+}
+
+// Reach marks the last of the nodes as seen, and appends those not yet seen that it reaches, breadth first.
+func Reach[T int | int32](nodes []T, seen []bool, neighbours func(i int) iter.Seq[int]) []T {
+	seen[nodes[len(nodes)-1]] = true
+	for next := len(nodes) - 1; next < len(nodes); next++ {
+		for j := range neighbours(int(nodes[next])) {
+			if !seen[j] {
+				nodes, seen[j] = append(nodes, T(j)), true
+			}
+		}
+	}
+	return nodes
+}

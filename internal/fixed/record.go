@@ -8,6 +8,9 @@ import (
 	"mrfopt/mrf"
 )
 
+// SampleSize is the number of nodes or terms from which a typical cost is estimated.
+const SampleSize = 1000
+
 // Goal says what a solve must beat, when it may stop, and who hears of its progress.
 type Goal struct {
 	// Start, if not nil, is a labelling to improve on.

@@ -7,15 +7,14 @@ import (
 	"mrfopt/mrf"
 )
 
-// These trade the time of trws against its last digits. Judge a change by the UAI models of docs/fixed-graphs.md and by
-// BenchmarkTRWS.
+// These trade the time of trws against its last digits.
 const (
-	// MostSweeps limits the method trws.
+	// MostSweeps limits the iterations of trws, dd and expansion.
 	MostSweeps = 4000
 	// It stops when stallWindow sweeps close less than stallShare of the gap.
 	stallWindow, stallShare = 20, 1e-3
-	// A decoding costs about as much as a sweep. After the first period, two sweeps of each period have one.
-	decodingPeriod = 8
+	// DecodingPeriod spaces the decodings, each of which costs about a sweep. After the first period, trws makes two in each.
+	DecodingPeriod = 8
 )
 
 // Sweeper is a dual point that TRW-S improves.
@@ -33,7 +32,7 @@ func (r *Record) TRWS(dual Sweeper, meter *work.Meter, mostSweeps int) mrf.Stop 
 	earlier := math.Inf(-1)
 	for sweep := 0; sweep < mostSweeps && !meter.Stopped; sweep++ {
 		r.Raise(name, dual.Ascend())
-		if sweep < decodingPeriod || sweep%decodingPeriod < 2 {
+		if sweep < DecodingPeriod || sweep%DecodingPeriod < 2 {
 			r.Offer(name, dual.Labelling())
 		}
 		if r.Done() {

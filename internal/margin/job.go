@@ -28,7 +28,7 @@ type decision struct {
 	node         int32
 }
 
-// run takes the dearest labels first, since each can then be banned in the search for the cheaper ones.
+// run takes the costliest labels first, since each can then be banned in the search for the cheaper ones.
 func (j *job) run(ctx context.Context) error {
 	t := j.table
 	var decisions []decision
@@ -90,7 +90,7 @@ func (j *job) decide(ctx context.Context, d decision) error {
 func (j *job) cutoff(d decision) float64 { return min(j.table.Upper[d.entry], j.ceiling) }
 
 // queryFor returns the query that imposes a decision on an area. It starts from the best answer known with that
-// decision, and bans the job's labels that are known to be dearer.
+// decision, and bans the job's labels that are known to cost more.
 func (j *job) queryFor(d decision, a *area) *Query {
 	t, query := j.table, j.query(a, d.other, j.effort)
 	known := j.best[d.entry]

@@ -4,7 +4,7 @@
 // A dual point splits the energy into costs of nodes, and costs of links between nodes that are never negative. Leaving
 // out the links that cross the border of a region gives a lower bound, in which the region is solved by itself.
 //
-//  1. The nodes are gathered into pieces, until the reference is optimal in each and pays nothing between them. What it
+//  1. The nodes are gathered into pieces, until the reference is optimal in each and costs nothing between them. What it
 //     still exceeds the sum of their bounds by is the slack.
 //  2. A decision is imposed on a union of pieces around it. The rise of that region's optimum, less the slack, is a lower
 //     bound on the margin. The region's answer, spliced into the reference, gives an upper bound.

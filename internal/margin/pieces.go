@@ -37,8 +37,8 @@ func (s *Search) joinAll() {
 	s.slack, s.separate = s.goal.Gap, true
 }
 
-// Doubt records that the reference pays more than the least cost at a node, or at a link between several.
-func (s *Search) Doubt(nodes []int32, slack float64) {
+// AddSlack records that the reference costs more than the least cost at a node, or at a link between several.
+func (s *Search) AddSlack(nodes []int32, slack float64) {
 	if slack <= negligibleShare*s.goal.Tolerance/float64(len(s.pieceOf)) {
 		s.slack += max(slack, 0)
 		return

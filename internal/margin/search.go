@@ -14,13 +14,9 @@ const (
 	negligibleShare = 0.1
 	// A region takes in only its conflicts for plainRounds rounds, and from then on grows by at least the factor growth.
 	plainRounds, growth = 4, 1.3
-	// A glance adds up to glanceGrowth nodes to a piece. A brief effort adds up to briefGrowth, and 1/briefShare of all
-	// nodes, and a moderate one up to moderateGrowth.
-	glanceGrowth, briefGrowth, briefShare, moderateGrowth = 14, 64, 2, 512
-	// In a model of up to wholeNodes nodes, what the brief effort leaves is solved on the whole.
-	wholeNodes = 128
-	// A search of up to tinyNodes nodes runs on one goroutine, since starting another would take longer.
-	tinyNodes = 16
+	// A glance adds up to glanceGrowth nodes to a piece, and work on no more nodes is not worth a second goroutine.
+	// A brief effort adds up to briefGrowth, and a moderate one up to moderateGrowth.
+	glanceGrowth, briefGrowth, moderateGrowth = 16, 64, 512
 	// A larger piece has a job for every jobLabels of its labels. Larger jobs reuse more answers, but keep fewer workers busy.
 	jobLabels = 60
 	// Equal margins often belong to one answer that changes many nodes, so up to tiesPerAnswer of them count as one.
@@ -48,7 +44,7 @@ type Search struct {
 	ceiling float64
 }
 
-// NewSearch returns a search in which each node is a piece. Separate or Doubt must then describe the reference.
+// NewSearch returns a search in which each node is a piece. Separate or AddSlack must then describe the reference.
 func NewSearch(m Model, t *Table, reference []int, ends [][2]int32, goal Goal) *Search {
 	s := &Search{model: m, table: t, goal: goal, reference: reference, ends: ends, ceiling: inf, pieceOf: make([]*piece, len(reference))}
 	pieces, nodes := make([]piece, len(reference)), make([]int32, len(reference))
@@ -56,7 +52,7 @@ func NewSearch(m Model, t *Table, reference []int, ends [][2]int32, goal Goal) *
 		nodes[i] = int32(i)
 		pieces[i].nodes, s.pieceOf[i] = nodes[i:i+1:i+1], &pieces[i]
 	}
-	if len(reference) <= tinyNodes {
+	if len(reference) <= glanceGrowth {
 		goal.Workers = 1
 	}
 	for number := range max(goal.Workers, 1) {
@@ -103,7 +99,7 @@ type pass struct {
 // on every margin.
 func (s *Search) passes() []pass {
 	nodes := len(s.pieceOf)
-	passes := []pass{{Brief, min(briefGrowth, nodes/briefShare)}, {Moderate, moderateGrowth}, {Full, nodes}}
+	passes := []pass{{Brief, min(briefGrowth, nodes/2)}, {Moderate, moderateGrowth}, {Full, nodes}}
 	passes = passes[:s.greatestEffort()+1]
 	if nodes > briefGrowth && !s.separate {
 		return slices.Insert(passes, 0, pass{Brief, glanceGrowth})
@@ -118,7 +114,7 @@ func (s *Search) narrow(ctx context.Context) error {
 		if !slices.Contains(s.done, false) {
 			break
 		}
-		if pass.effort > Brief && len(s.pieceOf) <= wholeNodes && !s.separate {
+		if pass.effort > Brief && len(s.pieceOf) <= 2*briefGrowth && !s.separate { // The brief effort has tried half of it.
 			s.joinAll()
 		}
 		shares := s.shares()
@@ -153,7 +149,7 @@ func (s *Search) shares() (all []share) {
 	}
 	for _, p := range s.pieces() {
 		nodes, own, jobs := len(p.nodes), others[p], 1
-		if nodes > tinyNodes && s.goal.Least == 0 {
+		if nodes > glanceGrowth && s.goal.Least == 0 {
 			jobs = min(max(s.table.labelsOf(p.nodes)/jobLabels, 1), nodes)
 		}
 		for k := range jobs {

@@ -17,7 +17,6 @@ const (
 	// A slice that ends with this many more variables assigned has spent most of its time on one descent.
 	longDescent = 10_000
 
-	workPerLiteral, workPerEntry      = 60, 2
 	bytesPerLiteral, bytesPerVariable = 60, 300
 )
 
@@ -48,9 +47,6 @@ func NewCDCL(c Constraints, mostBytes int64) *CDCL {
 	}
 	return s
 }
-
-// Bytes is the size of the formula.
-func (s *CDCL) Bytes() int64 { return s.bytes }
 
 // literal returns the statement that node i has label a.
 func (s *CDCL) literal(i, a int) z.Lit {
@@ -97,7 +93,7 @@ func (s *CDCL) addClause(meter *work.Meter, literals ...z.Lit) {
 	}
 	s.solver.Add(z.LitNull)
 	s.bytes += bytesPerLiteral * int64(len(literals))
-	meter.Spend(workPerLiteral * len(literals))
+	meter.Spend(work.Term * len(literals))
 }
 
 func (s *CDCL) encodeNode(meter *work.Meter, i int) {
@@ -114,7 +110,7 @@ func (s *CDCL) encodeNode(meter *work.Meter, i int) {
 func (s *CDCL) encodeTerm(meter *work.Meter, t int) {
 	term := &s.constraints.Terms[t]
 	clause := make([]z.Lit, len(term.Scope))
-	for index := 0; index < len(term.Table) && s.bytes <= s.mostBytes && meter.Spend(workPerEntry); index++ {
+	for index := 0; index < len(term.Table) && s.bytes <= s.mostBytes && meter.Spend(work.Label); index++ {
 		if term.Entry(index) < s.constraints.Threshold {
 			continue
 		}
@@ -150,7 +146,7 @@ func (s *CDCL) search(meter *work.Meter, limit int64) int {
 		if len(s.held) < assumed+longDescent {
 			s.held = s.held[:0]
 		}
-		meter.Spend(workPerSlice + workPerLiteral*assumed + workPerEntry*int(s.solver.MaxVar()))
+		meter.Spend(workPerSlice + work.Term*assumed + work.Label*int(s.solver.MaxVar()))
 	}
 	return 0
 }

@@ -23,8 +23,6 @@ type Search interface {
 	// Run works until the meter reaches limit. The labelling is the caller's, and may be nil or break constraints unless
 	// the verdict is Satisfied.
 	Run(meter *work.Meter, limit int64) ([]int, Verdict)
-	// Bytes estimates the memory of the search beyond that of its constraints.
-	Bytes() int64
 }
 
 // Verdict is the state of a search after a turn.

@@ -13,9 +13,6 @@ import (
 // near the upper value and plain random ones near the lower, so each round cools from one to the other.
 const highNoise, lowNoise = 0.46, 0.18
 
-// A step's work is that for itself, and that for each term that it reads.
-const workPerStep, workPerTerm = 40, 20
-
 // Walk is focused Metropolis search (Seitz, Alava and Orponen, 2005): it proposes a random label for a random node of a
 // random broken term.
 type Walk struct {
@@ -55,9 +52,6 @@ func NewWalk(c Constraints, labels []int) *Walk {
 	return w
 }
 
-// Bytes is 0, since a walk takes less than its constraints.
-func (w *Walk) Bytes() int64 { return 0 }
-
 // Run returns the labelling at which it stops.
 func (w *Walk) Run(meter *work.Meter, limit int64) ([]int, Verdict) {
 	if w.emptyDomain {
@@ -75,7 +69,7 @@ func (w *Walk) Run(meter *work.Meter, limit int64) ([]int, Verdict) {
 		scope := w.constraints.Terms[w.broken[w.random.IntN(len(w.broken))]].Scope
 		i := scope[w.random.IntN(len(scope))]
 		w.propose(i, noise)
-		meter.Spend(workPerStep + workPerTerm*len(w.links.At(i)))
+		meter.Spend(work.Term + work.Link*len(w.links.At(i)))
 	}
 	return slices.Clone(w.labels), Satisfied
 }

@@ -52,7 +52,7 @@ func (m *margins) solve(ctx context.Context, p *mrf.Problem, pairs []int, goal m
 	switch {
 	case err != nil:
 	case local:
-		err = m.reference.Price(ctx, m.whole.dual, coreTie*m.whole.scale, search.Doubt)
+		err = m.reference.Price(ctx, m.whole.dual, coreTie*m.whole.scale, search.AddSlack)
 	default:
 		err = m.separate(ctx, search, table)
 	}

@@ -62,13 +62,6 @@ func (m *Meter) Fork() Meter {
 	return Meter{ctx: m.ctx, interval: m.interval, nextLook: m.interval, Stopped: m.Stopped}
 }
 
-// Cancellable returns a fork that also stops once cancel is called, from any goroutine. It need not be joined.
-func (m *Meter) Cancellable() (fork Meter, cancel context.CancelFunc) {
-	fork = m.Fork()
-	fork.ctx, cancel = context.WithCancel(m.ctx)
-	return fork, cancel
-}
-
 // For calls job for each k below count, on up to workers goroutines and each with a fork of its own, and joins those.
 func (m *Meter) For(workers, count int, job func(k int, fork *Meter)) {
 	forks := make([]Meter, count)

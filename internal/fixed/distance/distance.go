@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"mrfopt/internal/buffer"
+	"mrfopt/internal/work"
 )
 
 // rounding is the relative error up to which two costs count as equal.
@@ -89,6 +90,9 @@ func (p Profile) AsPowerLaw(power float64) (PowerLaw, bool) {
 	}
 	return law, true
 }
+
+// QuadraticWork is what Quadratic takes for each label.
+const QuadraticWork = work.Visit
 
 // envelopes holds the space for Quadratic, which runs on several cores.
 var envelopes = sync.Pool{New: func() any { return new([]parabola) }}

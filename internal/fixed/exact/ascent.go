@@ -99,12 +99,10 @@ func (e *ascent) turn(p *subproblem, budget int64) engine.Report {
 	pace := (p.dual.Bound - before) / float64(meter.Spent-start+1)
 	report := engine.Report{Bound: p.dual.Bound, Priority: idlePriority}
 	if p.dual.Bound+pace*float64(meter.Spent-e.began)-p.lower > stallShare*p.dualGap() {
-		report.Priority = gaining
+		report.Priority = 1
 	}
 	if !p.closed() && p.worthPresolving() {
 		p.presolveAgain()
 	}
 	return report
 }
-
-var gaining = tune.Value("fixed.gaining", 3.0)

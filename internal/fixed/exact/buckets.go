@@ -4,6 +4,7 @@ import (
 	"mrfopt/internal/engine"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/tune"
+	"mrfopt/internal/work"
 )
 
 var (
@@ -66,15 +67,15 @@ func (e *bucketEngine) turn(p *subproblem, budget int64) engine.Report {
 // plan returns mini-buckets that take about the given work and fit in memory, or nil if none fit.
 func (e *bucketEngine) plan(p *subproblem, tableWork float64) *miniBuckets {
 	order, room := e.orders.best, float64(p.solver.turnRoom()/8)
-	limit := min(tableWork/entryWork, 4*room) / float64(len(p.dual.Unary))
+	limit := min(tableWork/work.Label, 4*room) / float64(len(p.dual.Unary))
 	if order.visits <= tableWork {
-		b := planMiniBuckets(p, order, inf)
+		b := planMiniBuckets(p.solver, p.dual, order, inf)
 		if b.entries <= room {
 			return b
 		}
 	}
 	for ; ; limit /= 2 {
-		b := planMiniBuckets(p, order, limit)
+		b := planMiniBuckets(p.solver, p.dual, order, limit)
 		if b.entries <= room {
 			return b
 		}
@@ -83,8 +84,6 @@ func (e *bucketEngine) plan(p *subproblem, tableWork float64) *miniBuckets {
 		}
 	}
 }
-
-var entryWork = tune.Value("fixed.entryWork", 3.0)
 
 // computeTables fills the mini-buckets, and passes backward and forward over them while that closes much of the gap.
 // It returns their bound.

@@ -64,9 +64,9 @@ type miniBucket struct {
 }
 
 // planMiniBuckets packs mini-buckets of at most limit entries, unless one table has more. It computes no table yet.
-func planMiniBuckets(p *subproblem, order *eliminationOrder, limit float64) *miniBuckets {
-	d, nodes := p.dual, len(order.nodes)
-	b := &miniBuckets{solver: p.solver, order: order, unary: make([][]float64, nodes), buckets: make([]bucket, nodes)}
+func planMiniBuckets(s *solver, d *passing.Dual, order *eliminationOrder, limit float64) *miniBuckets {
+	nodes := len(order.nodes)
+	b := &miniBuckets{solver: s, order: order, unary: make([][]float64, nodes), buckets: make([]bucket, nodes)}
 	var beliefs buffer.Arena[float64]
 	for v, i := range order.nodes {
 		b.unary[v] = beliefs.Clone(d.Belief(i))
@@ -91,7 +91,7 @@ func planMiniBuckets(p *subproblem, order *eliminationOrder, limit float64) *min
 		slices.SortFunc(scope, falling)
 		addTable(scope, &d.Terms[f], none)
 	}
-	for v := 0; v < nodes && !p.solver.meter.Stopped; v++ {
+	for v := 0; v < nodes && !s.meter.Stopped; v++ {
 		minis := b.pack(v, limit)
 		for k := range minis {
 			mini := &minis[k]

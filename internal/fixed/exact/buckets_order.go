@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/tune"
 	"mrfopt/internal/work"
@@ -64,11 +65,17 @@ type eliminationOrder struct {
 	visits float64
 }
 
-func newEliminationOrder(m *passing.Model, meter *work.Meter, nodes []int) *eliminationOrder {
+// newRanking returns an order without its contexts and visits.
+func newRanking(nodes []int) *eliminationOrder {
 	o := &eliminationOrder{nodes: nodes, rank: make([]int, len(nodes))}
 	for v, i := range nodes {
 		o.rank[i] = v
 	}
+	return o
+}
+
+func newEliminationOrder(m *passing.Model, meter *work.Meter, nodes []int) *eliminationOrder {
+	o := newRanking(nodes)
 	o.context = adjacency(m, o.rank)
 	for v, context := range o.context {
 		context.removeUpTo(v)
@@ -105,9 +112,13 @@ func adjacency(m *passing.Model, number []int) []nodeSet {
 
 // levelOrder returns the nodes by their distance from one that is far from start. On grids it beats min-fill by far.
 func levelOrder(m *passing.Model, start int) []int {
-	count := len(m.Unary)
-	nodes := breadthFirst(m, start, count, make([]int32, count), 1)
-	return breadthFirst(m, nodes[count-1], count, make([]int32, count), 1)
+	nodes := breadthFirst(m, start)
+	return breadthFirst(m, nodes[len(nodes)-1])
+}
+
+// breadthFirst returns the nodes of a connected model by their distance from start.
+func breadthFirst(m *passing.Model, start int) []int {
+	return fixed.Reach([]int{start}, make([]bool, len(m.Unary)), m.Neighbours)
 }
 
 // fillGraph is a graph under elimination. fill[i] is the number of edges that eliminating node i would add.

@@ -56,16 +56,6 @@ func (s *solver) worthForking(models []*passing.Model) bool {
 	return total >= shortestTurn && largest <= 2*(total-largest) && trailedCopies*largest < s.room()/forksAtOnce
 }
 
-// solveInner solves a small model by the inner plan, within the given work.
-func solveInner(s *solver, m *passing.Model, start []int, cutoff float64, budget int) *componentSum {
-	until := s.meter.Spent + int64(budget)
-	c := newComponentSum(s, m, m.Unary, innerPlan, start)
-	for !c.solved && s.meter.Before(until) {
-		c.step(cutoff, 1.0/forksAtOnce)
-	}
-	return c
-}
-
 // step gives each open component a step. Its cutoff is what the lower bounds of the others leave of the whole's.
 // The components divide a share of the solver's room among them, by their sizes.
 func (c *componentSum) step(cutoff, memoryShare float64) {

@@ -33,14 +33,7 @@ type largeSearch struct {
 	candidatesPerNode float64
 }
 
-// pairsOf returns p without its factors.
-func pairsOf(p *mrf.Problem) *mrf.Problem {
-	return &mrf.Problem{Unary: p.Unary, Pairs: p.Pairs}
-}
-
-func hasManyPairs(p *mrf.Problem) bool { return packed.Suits(pairsOf(p)) }
-
-// solveLarge works on a problem that hasManyPairs, until the solve is over or another search is the better one.
+// solveLarge works on a problem that suits the packed form, until the solve is over or another search is the better one.
 func (r *root) solveLarge(submodular bool) {
 	s, l := r.solver, &largeSearch{root: r, candidatesPerNode: firstCandidates}
 	sweepBytes, pointBytes := packed.Bytes(r.problem)
@@ -48,15 +41,13 @@ func (r *root) solveLarge(submodular bool) {
 	if !r.fits(sweepBytes) {
 		return
 	}
-	r.turn("pack", func() { l.dual = packed.New(pairsOf(r.problem), &s.meter, s.options.Workers) })
+	r.turn("pack", func() { l.dual = packed.New(r.problem, &s.meter, s.options.Workers) })
 	switch {
 	case l.dual == nil:
-	case len(r.problem.Factors) > 0:
-		r.sweepAndDecode(l.dual, 2, leastFactorCosts(r.problem), 0)
 	case submodular: // A few sweeps reach most gaps that are asked for sooner than the cut proves the optimum.
-		r.sweepAndDecode(l.dual, 1, 0, 0)
+		r.sweepAndDecode(l.dual, 1, 0)
 		if r.relativeGap() < poorGap {
-			r.sweepAndDecode(l.dual, fixed.PlainSweeps-1, 0, 0)
+			r.sweepAndDecode(l.dual, fixed.PlainSweeps-1, 0)
 		}
 	default:
 		l.alternate(sweepBytes + pointBytes)

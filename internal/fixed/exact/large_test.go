@@ -18,14 +18,16 @@ import (
 )
 
 // asLarge sends any problem of pairs through packed TRW-S, graph cuts and pieces.
-func asLarge(s *solver) { s.isLarge = func(p *mrf.Problem) bool { return len(p.Unary) > 0 } }
+func asLarge(s *solver) {
+	s.isLarge = func(p *mrf.Problem) bool { return len(p.Unary) > 0 && len(p.Factors) == 0 }
+}
 
 func asSmall(*mrf.Problem) bool { return false }
 
 func TestLargeSearchEqualsEnumeration(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(1500) {
-		p := mrftest.Random(seed, mrftest.Shape{Nodes: 7, Labels: 2 + int(seed%2), Fixed: true, Factors: seed%6 == 0})
+		p := mrftest.Random(seed, mrftest.Shape{Nodes: 7, Labels: 2 + int(seed%2), Fixed: true})
 		check(t, p, mrftest.Optimum(p), 0, asLarge)
 	}
 }

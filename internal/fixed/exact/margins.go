@@ -102,16 +102,11 @@ func (m *marginSolver) record(nodes []int, own *margin.Table) {
 // eliminate returns the exact margins of a component, or nil if that would take too long.
 func (m *marginSolver) eliminate(component *passing.Model, reference []int) *margin.Table {
 	first := margin.FirstEntries(component.Unary)
-	mostVisits := m.mostVisits * float64(first[len(reference)])
-	order := sparseOrder(component, &m.meter, mostVisits)
-	if order == nil {
-		return nil
-	}
-	tree := newBucketTree(component, order, mostVisits, float64(4*m.room()/8)) // No engine needs memory meanwhile.
+	tree := bucketTree(m.solver, component, m.mostVisits*float64(first[len(reference)]))
 	if tree == nil {
 		return nil
 	}
-	table := &margin.Table{First: first, Lower: tree.minMarginals(m.solver, first)}
+	table := &margin.Table{First: first, Lower: tree.minMarginals(first)}
 	if m.meter.Stopped {
 		return nil
 	}

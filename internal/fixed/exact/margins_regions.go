@@ -72,13 +72,13 @@ func (p *pricedModel) describe(search *margin.Search, table *margin.Table) {
 			nodes = append(nodes, int32(i))
 		}
 		own := p.Terms[f].Reparametrised(p.reference) - p.termMinimum[f]
-		search.Doubt(nodes, own)
+		search.AddSlack(nodes, own)
 		slack += own
 	}
 	for i, a := range p.reference {
 		belief := p.Belief(i)
 		own := belief[a] - slices.Min(belief)
-		search.Doubt(append(nodes[:0], int32(i)), own)
+		search.AddSlack(append(nodes[:0], int32(i)), own)
 		chosen := belief[a]
 		belief[a] = inf
 		slack, p.lead[i] = slack+own, slices.Min(belief)-chosen
@@ -178,6 +178,7 @@ func (r *pricedRegion) leave() {
 
 // price charges the border's multipliers to the nodes inside. A term with one node inside may instead give that node its
 // whole min-marginal, which is tighter. But no other region of the same bound may then have it, so pieces do not.
+// A part would need no such care, but its border nodes would be presolved again for each of the region's many queries.
 func (r *pricedRegion) price(absorb bool) {
 	own := make([]int, len(r.nodes))
 	for k, i := range r.nodes {
@@ -189,16 +190,23 @@ func (r *pricedRegion) price(absorb bool) {
 		if absorb && r.isOnlyInside(l) {
 			minsum.Add(r.model.Unary[r.index[t.Scope[l.Position]]], 1, r.messageTo(l))
 		} else {
-			for k, i := range t.Scope {
-				if r.holds(i) {
-					chargeBorder(r.model.Unary[r.index[i]], t.MultipliersAt(k))
-				}
-			}
+			r.charge(t)
 		}
 	}
 	r.leave()
 	r.priced, r.value = true, r.model.Energy(own)
 	r.cost = r.splice(own, absorb)
+}
+
+// charge subtracts the multipliers of a border term from the costs of its nodes inside.
+func (r *pricedRegion) charge(t *passing.Term) {
+	for k, i := range t.Scope {
+		for a, multiplier := range t.MultipliersAt(k) {
+			if r.holds(i) && r.model.Unary[r.index[i]][a] < inf {
+				r.model.Unary[r.index[i]][a] -= multiplier
+			}
+		}
+	}
 }
 
 // splice returns the real cost at the region's nodes and terms under its labels and the reference's elsewhere.

@@ -80,27 +80,3 @@ func renumbered(t passing.Term, index []int, scopes *buffer.Arena[int]) passing.
 	}
 	return t
 }
-
-// chargeBorder subtracts the multipliers of a term that is left out from the costs of one of its nodes.
-func chargeBorder(costs, multipliers []float64) {
-	for a, multiplier := range multipliers {
-		if costs[a] < inf {
-			costs[a] -= multiplier
-		}
-	}
-}
-
-// breadthFirst returns about the first limit nodes that a search from start reaches through nodes whose mark is 0.
-// It gives them the mark.
-func breadthFirst(m *passing.Model, start, limit int, marks []int32, mark int32) []int {
-	nodes := []int{start}
-	marks[start] = mark
-	for next := 0; next < len(nodes) && len(nodes) < limit; next++ {
-		for j := range m.Neighbours(nodes[next]) {
-			if marks[j] == 0 {
-				nodes, marks[j] = append(nodes, j), mark
-			}
-		}
-	}
-	return nodes
-}

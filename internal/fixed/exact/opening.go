@@ -8,7 +8,6 @@ import (
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/memo"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
@@ -29,14 +28,14 @@ func (r *root) open() (over bool) {
 		return false
 	}
 	submodular := expansion.IsExact(p)
-	r.descent.allowed = !submodular && (large && len(p.Factors) > 0 || expansion.Suits(p))
+	r.descent.allowed = !submodular && expansion.Suits(p)
 	if large && (!submodular || s.options.Gap > 0) {
 		r.solveLarge(submodular)
 	}
 	if submodular && !r.over() && r.fits(expansion.Bytes(p)) {
-		r.solveSubmodular(large || terms > passing.ManyTerms)
+		r.solveSubmodular()
 	}
-	if !r.over() && (large && len(p.Factors) > 0 || !large && terms > passing.ManyTerms) && r.fits(wholeModelBytes(p)) {
+	if !r.over() && !large && terms > passing.ManyTerms && r.fits(wholeModelBytes(p)) {
 		r.sweepWhole()
 	}
 	return r.over()
@@ -77,6 +76,16 @@ func (r *root) raise(bound, rounding float64) {
 	r.accept(&bounds{upper: inf, lower: bound}, max(rounding, tieShare*r.magnitude))
 }
 
+// solveSubmodular proves the optimum of a binary submodular problem by graph cuts, unless they find only forbidden labellings.
+func (r *root) solveSubmodular() {
+	s := r.solver
+	cuts := fixed.NewRecord(r.problem, fixed.Goal{Start: r.best.incumbent, Size: r.sizeOf, Log: s.options.Log})
+	expansion.Run(r.problem, cuts, &s.meter, 1)
+	r.guessed = true
+	r.accept(&bounds{incumbent: cuts.Labels, upper: cuts.Energy, lower: cuts.Bound}, 0)
+	r.report(r.best.upper, r.best.lower)
+}
+
 // sweepWhole makes round trips of general TRW-S while each closes much of the gap. It leaves its multipliers to the search.
 func (r *root) sweepWhole() {
 	s := r.solver
@@ -84,7 +93,7 @@ func (r *root) sweepWhole() {
 	rounding := multiplierError * largestCost(dual.Model, &s.meter)
 	for gaining := true; gaining && !r.over(); {
 		before := r.best.lower
-		r.sweepAndDecode(dual, 2, 0, rounding)
+		r.sweepAndDecode(dual, 2, rounding)
 		gaining = r.best.lower-before > r.gap()/2
 	}
 	if r.best.incumbent != nil && rounding <= s.tolerance { // otherwise the multipliers may carry the rounding of huge costs
@@ -93,29 +102,16 @@ func (r *root) sweepWhole() {
 	}
 }
 
-// sweepAndDecode makes some sweeps, each with a decoding. The dual's bound lacks the constant, and has the given error.
-func (r *root) sweepAndDecode(dual fixed.Sweeper, sweeps int, constant, rounding float64) {
+// sweepAndDecode makes some sweeps, each with a decoding. The dual's bound has the given error.
+func (r *root) sweepAndDecode(dual fixed.Sweeper, sweeps int, rounding float64) {
 	for sweep := 0; sweep < sweeps && !r.over(); sweep++ {
 		r.turn(ascentName, func() {
 			bound := dual.Ascend()
 			if !r.solver.meter.Stopped {
 				r.offer(dual.Labelling())
-				r.raise(constant+bound, rounding)
+				r.raise(bound, rounding)
 			}
 		})
 		r.descend()
 	}
-}
-
-// leastFactorCosts returns the sum of each factor's least cost.
-func leastFactorCosts(p *mrf.Problem) (sum float64) {
-	var minima memo.ByTable[float64]
-	for _, f := range p.Factors {
-		if f.Potts != nil {
-			sum += min(f.Potts.Mixed, slices.Min(f.Potts.Uniform))
-		} else {
-			sum += minima.Get(f.Cost, slices.Min)
-		}
-	}
-	return sum
 }

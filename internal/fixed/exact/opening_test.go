@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"testing"
 
 	"mrfopt/internal/fixed"
@@ -94,24 +93,5 @@ func TestKeepsUpWithBeliefPropagation(t *testing.T) {
 		if spent := workToReach(t, p, 1.005*record.Energy); spent > meter.Spent {
 			t.Errorf("%d nodes: bp took %d, and the solver %d", len(p.Unary), meter.Spent, spent)
 		}
-	}
-}
-
-func TestSweepsBesideACutLeaveNoTrace(t *testing.T) {
-	t.Parallel()
-	p := scribbled(120, 2)
-	alone, beside := Solve(t.Context(), p, Options{MemoryLimit: plenty, Workers: 1}), Solve(t.Context(), p, Options{MemoryLimit: plenty, Workers: 3})
-	if !reflect.DeepEqual(alone, beside) {
-		t.Errorf("the bounds are %v and %v, and the work %d and %d", alone.Bound, beside.Bound, alone.Work, beside.Work)
-	}
-}
-
-func TestAStoppedCutFallsBackOnTheSweeps(t *testing.T) {
-	p := scribbled(400, 2)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	found := Solve(ctx, p, Options{MemoryLimit: plenty, Workers: 2, Goal: fixed.Goal{Report: func(_, _ float64) { cancel() }}})
-	if energy, bound := energyAndBound(p, found); energy == inf || bound == -inf || bound > energy+1e-9 {
-		t.Errorf("the energy is %v, and the bound %v", energy, bound)
 	}
 }

@@ -79,10 +79,3 @@ func (p *part) labelsFrom(whole []int) []int {
 	}
 	return labels
 }
-
-// splice writes the labels inside the part into a labelling of the whole model.
-func (p *part) splice(labels, whole []int) {
-	for k, i := range p.nodes[:p.inside] {
-		whole[i] = labels[k]
-	}
-}

@@ -214,7 +214,9 @@ func (e *pieceSearch) review(p *piece) (conflicts []int) {
 	spliced := slices.Concat(inner.incumbent[:p.inside], present[p.inside:])
 	before, after := m.Energy(present), m.Energy(spliced)
 	if after < before {
-		p.splice(spliced, e.labels)
+		for k, i := range p.nodes {
+			e.labels[i] = spliced[k]
+		}
 	}
 	if !inner.solved || min(before, after) <= inner.upper+e.toleranceOf(p.inside) {
 		return nil
@@ -243,8 +245,8 @@ func (e *piecesEngine) turn(p *subproblem, budget int64) engine.Report {
 	if e.search == nil || p.dual.Bound > e.search.lower {
 		e.search = piecesOf(p)
 	}
-	for more := true; !p.closed(); {
-		more = e.search.round(p.upper, min(budget, longestTurn)/2, p.memoryShare)
+	for !p.closed() {
+		more := e.search.round(p.upper, min(budget, longestTurn)/2, p.memoryShare)
 		p.raise(e.search.lower)
 		if !more {
 			e.search = nil

@@ -16,19 +16,17 @@ var plan = engine.NewPlan("fixed", []row{
 	// For the proof:
 	newRow[bucketEngine]("buckets", 6),  // elimination or AND/OR search, for narrow models
 	newRow[piecesEngine](piecesName, 3), // solves only where the local LP is not exact
-	newRow[hbfs]("hbfs", 1),             // branch and bound, for dense models and constraints
+	newRow[hbfs]("hbfs", 2),             // branch and bound, for dense models and constraints
 	newRow[ascent](ascentName, 1),       // more TRW-S, while its bound rises
-	newRow[tiles]("tiles", 1),           // a bound for models too large for buckets and hbfs
 	// For better answers:
 	newRow[beliefPropagation]("bp", 5),    // early ones, where the local LP is weak
-	newRow[lns]("lns", 2),                 // solves windows of the incumbent
 	newRow[recombination]("recombine", 2), // anneals several labellings, and mixes their parts
 })
 
-// innerPlan solves the small models that lns, recombine and tiles make.
+// innerPlan solves the small models that recombine makes.
 var innerPlan = engine.NewPlan("fixed.inner", []row{
 	newRow[bucketEngine]("buckets", 6),
-	newRow[hbfs]("hbfs", 1),
+	newRow[hbfs]("hbfs", 2),
 	newRow[ascent](ascentName, 1),
 })
 
@@ -37,7 +35,7 @@ var feasibilityPlan = engine.NewPlan("fixed.feasibility", []row{
 	newRow[cdcl]("cdcl", 20),
 	newRow[walk]("walk", 20),
 	newRow[bucketEngine]("buckets", 6),
-	newRow[hbfs]("hbfs", 1),
+	newRow[hbfs]("hbfs", 2),
 })
 
 var (

@@ -25,7 +25,7 @@ var (
 // recombination improves the incumbent by a tournament of labellings, after the genetic renormalisation of Houdayer and
 // Martin (1999). Annealing makes the first generation. A few parents have one child, which takes the best from each: the
 // nodes on which they agree and differ alike form clusters, and the far smaller model of the clusters is solved.
-// That finds changes of any size, where a window finds only small ones.
+// That finds changes of any size.
 type recombination struct {
 	// waiting has the labellings of each generation that have no child yet.
 	waiting  [][][]int
@@ -89,7 +89,11 @@ func childOf(s *solver, d *passing.Dual, parents [][]int) []int {
 	c := newClusters(d.Model, parents)
 	m := c.contract(d.Model)
 	s.meter.Spend(work.Term * d.LinkCount())
-	search := solveInner(s, m, make([]int, len(m.Unary)), inf, childWork*d.LinkCount())
+	until := s.meter.Spent + int64(childWork*d.LinkCount())
+	search := newComponentSum(s, m, m.Unary, innerPlan, make([]int, len(m.Unary)))
+	for !search.solved && s.meter.Before(until) {
+		search.step(inf, 1.0/forksAtOnce)
+	}
 	child := slices.Clone(parents[0])
 	for i := 0; i < len(child) && search.incumbent != nil; i++ {
 		child[i] = c.labels[i][search.incumbent[c.of[i]]]

@@ -22,6 +22,7 @@ import (
 	"mrfopt/internal/engine"
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed"
+	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/work"
 	"mrfopt/mrf"
@@ -114,7 +115,7 @@ func Solve(ctx context.Context, p *mrf.Problem, options Options) Outcome {
 func newSolver(ctx context.Context, options Options) *solver {
 	s := idleSolvers.Get().(*solver)
 	s.options, s.meter = options, work.NewMeter(ctx)
-	s.settings = settings{plan, eliminationRules, firstBucketWork, hasManyPairs, leastOpeningTerms}
+	s.settings = settings{plan, eliminationRules, firstBucketWork, packed.Suits, leastOpeningTerms}
 	if options.FirstFeasible {
 		s.plan = feasibilityPlan
 	}

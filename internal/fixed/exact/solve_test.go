@@ -301,19 +301,6 @@ func TestLogNamesTheEngines(t *testing.T) {
 	}
 }
 
-func TestTilesTightenTheBound(t *testing.T) {
-	t.Parallel()
-	p := spinGlass(130)
-	gapWith := func(names ...engine.Name) float64 {
-		s := newSolver(&mrftest.Countdown{Context: t.Context(), Left: 2000}, Options{MemoryLimit: plenty})
-		s.plan, s.isLarge, s.rules = only(names...), asSmall, nil
-		return p.Gap(energyAndBound(p, s.solve(p)))
-	}
-	if plain, tiled := gapWith("ascent"), gapWith("ascent", "tiles"); !(0 < tiled && tiled < plain/2) {
-		t.Errorf("the gap is %v with tiles, and %v without", tiled, plain)
-	}
-}
-
 func TestSharedTablesStayShared(t *testing.T) {
 	const labels = 64
 	p := grid(60, differ(labels), func(*rand.Rand) float64 { return 0.05 })

@@ -58,7 +58,7 @@ var suiteFamilies = []struct {
 	{"small/maxcsp", 4, func(k int) *mrf.Problem { return randomGraph(23+k, 6, 8, 0, coin) }},
 	{"small/dense", 2, func(k int) *mrf.Problem { return randomGraph(18+k, 20, 10, 6, (*rand.Rand).Float64) }},
 	{"small/noisyor", 4, func(k int) *mrf.Problem { return noisyOr(450+k, 180) }},
-	{"small/colouring", 2, func(k int) *mrf.Problem { return mrftest.Colouring(uint64(k), 1500, 4.5, inf) }},
+	{"small/colouring", 2, func(k int) *mrf.Problem { return mrftest.Colouring(uint64(k), 4000, 4.2, inf) }},
 	{"small/quadratic", 2, func(k int) *mrf.Problem {
 		return grid(30+k, mrftest.DistanceTable(17, 2, inf), func(r *rand.Rand) float64 { return r.Float64() / 4 })
 	}},

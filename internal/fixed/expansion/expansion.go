@@ -4,6 +4,7 @@ package expansion
 
 import (
 	"math"
+	"unsafe"
 
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/work"
@@ -11,6 +12,13 @@ import (
 )
 
 var inf = math.Inf(1)
+
+const (
+	// movesAtOnce moves start from the same labelling. More use more cores and memory, and spoil each other more often.
+	movesAtOnce = 4
+	// A sum may be off by roundingShare of the size of its costs. A move must gain more, so that moves cannot circle.
+	roundingShare = 1e-14
+)
 
 // Search improves labellings of a valid problem with no optional pair.
 type Search struct {
@@ -34,7 +42,8 @@ type Search struct {
 
 // Bytes estimates the memory of a search, with a network for each move that it finds at once.
 func Bytes(p *mrf.Problem) int64 {
-	const perNode, perPair, perVertex, perArcs = 20, 16, 45, 32
+	const perNode = 20 // in the graph and the labellings, and about as much in the lists of each move
+	perPair, perVertex, perArcs := 2*int(unsafe.Sizeof(fixed.End{})), perNode+int(unsafe.Sizeof(vertex{})), 2*int(unsafe.Sizeof(arc{}))
 	labels, pairs := 0, len(p.Pairs)
 	for _, costs := range p.Unary {
 		labels = max(labels, len(costs))
@@ -71,7 +80,7 @@ func (s *Search) Graph() *fixed.Graph { return s.graph }
 func (s *Search) try(m *mover) (changed bool) {
 	proposal := func(int32) int { return m.label }
 	changed = s.apply(m.switched, proposal)
-	for k := 0; k < len(m.free) && m.inexact && s.meter.Spend(workPerVertex); k++ {
+	for k := 0; k < len(m.free) && m.inexact && s.meter.Spend(work.Link); k++ {
 		changed = s.apply(m.free[k:k+1], proposal) || changed
 	}
 	return changed
@@ -79,7 +88,7 @@ func (s *Search) try(m *mover) (changed bool) {
 
 // penalty returns more than the finite costs can differ by.
 func (s *Search) penalty() float64 {
-	s.meter.Spend(workPerVertex * len(s.problem.Unary))
+	s.meter.Spend(work.Link * len(s.problem.Unary))
 	return 4*s.problem.Stakes().Magnitude + math.SmallestNonzeroFloat64
 }
 
@@ -179,7 +188,7 @@ func (s *Search) switchPart(proposal func(i int32) int, part, factors []int32) (
 				count(costs.at(s.labels[i], other), costs.at(label, proposal(end.Neighbour)))
 			}
 		}
-		s.meter.Spent += int64(workPerVertex + workPerEnd*len(s.graph.At(int(i))))
+		s.meter.Spent += int64(work.Link + work.Visit*len(s.graph.At(int(i))))
 	}
 	for _, i := range part {
 		s.labels[i], s.pending[i] = proposal(i), false

@@ -43,9 +43,9 @@ type arc struct {
 
 // These stand for an arc or a vertex.
 const (
-	none         = -1
-	rootParent   = -2 // the parent is a terminal
-	orphanParent = -3 // the arc to the parent has just been saturated
+	none         = -1 - iota
+	rootParent   // the parent is a terminal
+	orphanParent // the arc to the parent has just been saturated
 )
 
 func (n *network) reset() { n.vertices, n.arcs = n.vertices[:0], n.arcs[:0] }
@@ -81,7 +81,7 @@ func (n *network) onSourceSide(u int32) bool {
 func (n *network) cut(meter *work.Meter) {
 	n.firstActive, n.now, n.steps = none, 0, 0
 	n.pushToNeighbours()
-	meter.Spend(workPerArc * (len(n.vertices) + len(n.arcs)/2))
+	meter.Spend(work.Label * (2*len(n.vertices) + len(n.arcs)))
 	for u := range n.vertices {
 		v := &n.vertices[u]
 		if v.terminal != 0 {
@@ -92,7 +92,7 @@ func (n *network) cut(meter *work.Meter) {
 			n.activate(int32(u))
 		}
 	}
-	for n.firstActive != none && meter.Spend(workPerVertex+workPerArc*n.steps) {
+	for n.firstActive != none && meter.Spend(work.Link+2*work.Label*n.steps) {
 		n.steps = 0
 		u, bridge := n.firstActive, int32(none)
 		if n.vertices[u].parent != none {
@@ -107,7 +107,7 @@ func (n *network) cut(meter *work.Meter) {
 		for k := 0; k < len(n.orphans); k++ { //nolint:intrange // The list grows in the loop.
 			n.adopt(n.orphans[k])
 		}
-		meter.Spent += int64(workPerVertex * len(n.orphans))
+		meter.Spent += int64(work.Link * len(n.orphans))
 		n.orphans = n.orphans[:0]
 	}
 }

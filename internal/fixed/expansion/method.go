@@ -19,6 +19,7 @@ const Name = "expansion"
 // reaches has an optimum above it, which the move to label 1 finds. But a cycle that gets rid of a huge or forbidden cost
 // has lost the small ones to rounding, so another must follow.
 func Run(p *mrf.Problem, record *fixed.Record, meter *work.Meter, workers int) mrf.Stop {
+	const mostProvingGain = 1e4 // times the size of the energy that is left; more leaves too much rounding for a proof
 	defer record.Account(Name, &meter.Spent)()
 	labels := fixed.Guess(p)
 	record.Offer(Name, labels)
@@ -29,7 +30,7 @@ func Run(p *mrf.Problem, record *fixed.Record, meter *work.Meter, workers int) m
 		copy(labels, record.Labels)
 	}
 	descent, exact := NewSearch(p, meter, workers).Descend(labels), IsExact(p)
-	for range mostCycles {
+	for range fixed.MostSweeps {
 		before := record.Energy
 		descent.cycle()
 		record.Offer(Name, labels)
@@ -60,9 +61,10 @@ func IsExact(p *mrf.Problem) bool {
 
 // Suits reports whether most terms favour equal labels and few do the opposite, as in an image. Moves then gain much.
 func Suits(p *mrf.Problem) bool {
+	const mostRepellingShare = 0.1
 	attracting, repelling := countAttractions(p)
-	terms := float64(len(p.Pairs) + len(p.Factors))
-	return float64(attracting) >= leastAttractingShare*terms && float64(repelling) <= mostRepellingShare*terms
+	terms := len(p.Pairs) + len(p.Factors)
+	return 2*attracting >= terms && float64(repelling) <= mostRepellingShare*float64(terms)
 }
 
 // countAttractions counts the terms whose attraction is positive, and those whose attraction is negative.

@@ -46,7 +46,7 @@ func (m *mover) find(label int, candidates []int32, meter *work.Meter) {
 			m.free, m.vertexOf[i] = append(m.free, i), m.addVertex(costs[label]-min(costs[m.labels[i]], m.forbidden))
 		}
 	}
-	for k := 0; k < len(m.free) && m.meter.Spend(workPerVertex); k++ {
+	for k := 0; k < len(m.free) && m.meter.Spend(work.Link); k++ {
 		m.addPairsAt(int(m.free[k]))
 	}
 	for f := 0; f < len(m.problem.Factors) && !m.meter.Stopped; f++ {
@@ -77,7 +77,7 @@ func (m *mover) addPairsAt(i int) {
 			m.addPair(u, v, onlyU-keep, costs.at(own, m.label)-keep, costs.at(m.label, m.label)-keep)
 		}
 	}
-	m.meter.Spent += int64(workPerEnd * len(ends))
+	m.meter.Spent += int64(work.Visit * len(ends))
 }
 
 // addPair adds what it costs to switch only u, only v and both.
@@ -114,7 +114,7 @@ func (m *mover) addFactor(f int) {
 			free = append(free, i)
 		}
 	}
-	m.meter.Spend(workPerEnd * len(factor.Scope))
+	m.meter.Spend(work.Visit * len(factor.Scope))
 	keep := m.factorCost(f, m.scratch)
 	// change returns what it costs to switch the free nodes whose bits are set. −1 switches all, however many.
 	change := func(bits int) float64 {
@@ -124,7 +124,7 @@ func (m *mover) addFactor(f int) {
 				m.scratch[i] = m.label
 			}
 		}
-		m.meter.Spent += int64(workPerEnd * len(free))
+		m.meter.Spent += int64(work.Visit * len(free))
 		return m.factorCost(f, m.scratch) - keep
 	}
 	switch len(free) {

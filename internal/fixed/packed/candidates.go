@@ -3,6 +3,9 @@ package packed
 import (
 	"math/bits"
 	"slices"
+
+	"mrfopt/internal/fixed"
+	"mrfopt/internal/work"
 )
 
 // Candidates makes a round trip, and lists for each label the nodes at which its belief is nearly the least. A node is in
@@ -16,10 +19,10 @@ func (d *Dual) Candidates(perNode float64) [][]int32 {
 				see(v, w.costs[:d.mostLabels], d.labels[v])
 			}
 		}, nil)
-		d.meter.Spend(len(d.nodes) / period * (workToLoadPair + d.width))
+		d.meter.Spend(len(d.nodes) / period * (work.Link + d.width))
 	}
 
-	period := 1 + len(d.nodes)/sampleSize
+	period := 1 + len(d.nodes)/fixed.SampleSize
 	sampled := (len(d.nodes) + period - 1) / period
 	margins := make([]int32, sampled*d.mostLabels)
 	eachBelief(period, func(v int, belief []int32, best int32) {

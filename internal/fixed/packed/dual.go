@@ -21,6 +21,9 @@ import (
 
 var inf = math.Inf(1)
 
+// MostRoundingGap is a relative gap that the rounding of the costs to units may account for.
+const MostRoundingGap = 1e-4
+
 // Dual is a packed model with its messages. It must not be used once its meter has stopped.
 type Dual struct {
 	// Bound is that of the last sweep.
@@ -186,25 +189,25 @@ func (d *Dual) minMarginals(w *worker) []int32 {
 	return w.marginals
 }
 
-// workPerLink is the work of a sweep at each end of a pair.
+// workPerLink is the work of a sweep at each end of a pair. An operation on a vector of lanes costs takes 1.
 func (d *Dual) workPerLink() int {
-	perBlock := workPerBlock + d.reach/2
+	perVector := 1 + d.reach/2
 	switch d.form {
 	case quadraticForm:
-		perBlock += workPerQuadraticBlock
+		perVector += lanes * work.Label
 	case denseForm:
-		perBlock += lanes + d.mostLabels/lanes
+		perVector += lanes + d.mostLabels/lanes
 	default:
 	}
-	return workPerLink + perBlock*d.width/lanes
+	return work.Label + perVector*d.width/lanes
 }
 
 // Labelling labels each node in turn, given the labels so far and the messages of the other neighbours. A pass of iterated
 // conditional modes follows. The result lasts until the next call, and is nil if the meter stops.
 func (d *Dual) Labelling() []int {
-	behind, work := 1-d.ahead, workPerLink+workPerBlock*d.width/lanes
-	if !d.pass(work, func(w *worker, from, to int) { d.kernels.choose(&w.frame, from, to, behind, behind) }) ||
-		!d.pass(work, func(w *worker, from, to int) { d.kernels.choose(&w.frame, from, to, earlier, later) }) {
+	behind, perLink := 1-d.ahead, work.Label+d.width/lanes
+	if !d.pass(perLink, func(w *worker, from, to int) { d.kernels.choose(&w.frame, from, to, behind, behind) }) ||
+		!d.pass(perLink, func(w *worker, from, to int) { d.kernels.choose(&w.frame, from, to, earlier, later) }) {
 		return nil
 	}
 	d.decoded = buffer.Resized(d.decoded, len(d.labels))

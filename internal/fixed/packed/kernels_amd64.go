@@ -1,6 +1,10 @@
 package packed
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"mrfopt/internal/fixed/distance"
+)
 
 func fastestKernels() kernels {
 	if cpu.X86.HasAVX2 {
@@ -22,7 +26,7 @@ func (avx2) extrapolate(messages, previous []int32, strength float32) {
 	extrapolateAVX2(messages, previous, strength)
 }
 
-func (avx2) widestQuadraticBand() int { return widestVectorBand }
+func (avx2) widestQuadraticBand() int { return distance.QuadraticWork * lanes }
 
 func shareAVX2(f *frame, from, to int, ahead side) int64
 func bandAVX2(f *frame)

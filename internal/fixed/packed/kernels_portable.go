@@ -3,13 +3,14 @@ package packed
 import (
 	"slices"
 
+	"mrfopt/internal/fixed/distance"
 	"mrfopt/internal/fixed/minsum"
 )
 
 // portable is the kernels in plain Go.
 type portable struct{}
 
-func (portable) widestQuadraticBand() int { return widestPortableBand }
+func (portable) widestQuadraticBand() int { return distance.QuadraticWork * 2 }
 
 func (f *frame) message(l link) []int32 { return f.messages[int(l.slot)*f.width:][:f.width] }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mrfopt/internal/exactsum"
+	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/pages"
@@ -25,8 +26,11 @@ type packer struct {
 // Suits reports whether a valid problem with no optional pair is large enough to gain from packing, and of a kind that
 // does: it has only pairs, is not nearly a forest, and its nodes have about the same number of labels.
 func Suits(p *mrf.Problem) bool {
+	// Below these the general form takes a few milliseconds, and its presolve gains more than packing would.
+	const leastMessageEntries, leastPairsPerNode = 1 << 16, 1.2
+	const mostPadding = 3 // the factor by which it may multiply the labels
 	nodes, pairs, labels := len(p.Unary), len(p.Pairs), 0
-	if len(p.Factors) > 0 || float64(pairs) < leastPairsPerNode*float64(nodes) || pairs > nodes*nodes/leastSparsity {
+	if len(p.Factors) > 0 || float64(pairs) < leastPairsPerNode*float64(nodes) || pairs > nodes*nodes/nodesPerLevel {
 		return false
 	}
 	for _, costs := range p.Unary {
@@ -36,9 +40,10 @@ func Suits(p *mrf.Problem) bool {
 	if pairs*padded(most) < leastMessageEntries || nodes*padded(most) > max(mostPadding*labels, nodes*lanes) {
 		return false
 	}
-	// The general form has kernels for more tables, which win if the labels are very many.
+	// The general form has kernels for more tables, which win if the labels are very many. The dense kernel reads lanes
+	// entries at once, and skips most rows.
 	first := p.Pairs[0].Cost
-	return newSource(signed(first)).profile != nil || passing.MessageWork(first) > most*most/denseEntriesPerWork
+	return newSource(signed(first)).profile != nil || passing.MessageWork(first) > most*most/(lanes*lanes)
 }
 
 // Bytes estimates the memory of New with momentum, and what Centre adds to that.
@@ -59,7 +64,7 @@ func newDual(p *mrf.Problem, meter *work.Meter, workers int, kernels kernels) *D
 	stages := []func(){k.findSources, k.arrange, k.chooseUnit, k.packLinks, k.packUnary}
 	k.workers = max(1, workers)
 	for _, stage := range stages {
-		if !meter.Spend(workToPackPair * len(p.Pairs)) {
+		if !meter.Spend(work.Visit * len(p.Pairs)) {
 			return nil
 		}
 		stage()
@@ -90,7 +95,7 @@ func (k *packer) findSources() {
 			if !seen {
 				last, known[table] = int32(len(k.sources)), int32(len(k.sources))
 				k.sources = append(k.sources, newSource(table))
-				if !k.meter.Spend(workToPackEntry * len(table.Cost)) {
+				if !k.meter.Spend(work.Visit * len(table.Cost)) {
 					return
 				}
 			}
@@ -103,6 +108,7 @@ func (k *packer) findSources() {
 
 // arrange makes the schedule.
 func (k *packer) arrange() {
+	const batchEntries = 1 << 12 // in the rows of a batch's links, which should stay in the first-level cache
 	k.degrees = make([]int32, len(k.problem.Unary))
 	for e := range k.problem.Pairs {
 		k.degrees[k.problem.Pairs[e].I]++
@@ -120,6 +126,8 @@ func (k *packer) span(e int32) float64 {
 // costs, so that forbidden entries and a few huge weights leave the other costs their precision. A cap only lowers the
 // energy, so the bound stays valid.
 func (k *packer) chooseUnit() {
+	const ceilingRatio = 256 // More makes forbidden entries more forbidding, and the unit coarser.
+	const smallestUnit = 0x1p-1000
 	ceiling := ceilingRatio * k.typicalRange()
 	atNode, largest := make([]float64, len(k.problem.Unary)), 0.0
 	var constant exactsum.Sum
@@ -142,7 +150,7 @@ func (k *packer) chooseUnit() {
 // typicalRange returns the median, over a sample of the pairs, of the ranges of the finite costs of a pair and a node of it.
 func (k *packer) typicalRange() float64 {
 	var ranges []float64
-	for e := 0; e < len(k.problem.Pairs); e += 1 + len(k.problem.Pairs)/sampleSize {
+	for e := 0; e < len(k.problem.Pairs); e += 1 + len(k.problem.Pairs)/fixed.SampleSize {
 		costs := k.problem.Unary[k.problem.Pairs[e].I]
 		least, width := slices.Min(costs), 0.0
 		for _, cost := range costs {

@@ -23,7 +23,7 @@ type Point struct {
 	Bound float64
 
 	problem *mrf.Problem
-	graph   *fixed.Graph
+	*fixed.Graph
 	// sources and sourceOf are the Dual's, and each source has its kernel or nil.
 	sources  []source
 	sourceOf []int32
@@ -45,7 +45,7 @@ type Point struct {
 // sweep leaves each node's preference in the pairs ahead of it, and the mean spreads it over all of them.
 func (d *Dual) Centre(graph *fixed.Graph) *Point {
 	p := &Point{
-		problem: d.problem, graph: graph, sources: d.sources, sourceOf: d.sourceOf, kernels: make([]passing.Kernel, len(d.sources)),
+		problem: d.problem, Graph: graph, sources: d.sources, sourceOf: d.sourceOf, kernels: make([]passing.Kernel, len(d.sources)),
 		slotOf: d.slotOf, position: d.schedule.position, width: d.width, unit: d.unit, meter: d.meter,
 	}
 	for k := 0; k < len(d.sources) && d.meter.Spend(len(d.sources[k].Cost)); k++ {
@@ -79,19 +79,19 @@ func (d *Dual) Centre(graph *fixed.Graph) *Point {
 
 // evaluate sets the bound and the minima.
 func (p *Point) evaluate(workers int) {
-	p.nodeMinima, p.pairMinima = make([]float64, p.graph.Nodes()), make([]float64, len(p.problem.Pairs))
-	sums := make([]float64, (p.graph.Nodes()+smallestStrip-1)/smallestStrip)
+	p.nodeMinima, p.pairMinima = make([]float64, p.Nodes()), make([]float64, len(p.problem.Pairs))
+	sums := make([]float64, (p.Nodes()+smallestStrip-1)/smallestStrip)
 	p.meter.For(workers, len(sums), func(k int, meter *work.Meter) {
 		var sum exactsum.Sum
 		var shape [4]int
 		costs, multipliers := make([]float64, p.width), make([]float64, 2*p.width)
-		for i := k * smallestStrip; i < min((k+1)*smallestStrip, p.graph.Nodes()) && !meter.Stopped; i++ {
+		for i := k * smallestStrip; i < min((k+1)*smallestStrip, p.Nodes()) && !meter.Stopped; i++ {
 			p.nodeMinima[i] = inf
 			for a := range p.problem.Unary[i] {
 				p.nodeMinima[i] = min(p.nodeMinima[i], p.belief(i, a))
 			}
 			sum.Add(p.nodeMinima[i])
-			for _, end := range p.graph.At(i) {
+			for _, end := range p.At(i) {
 				if int(end.Neighbour) > i {
 					t := p.term(end.Pair, &shape, multipliers)
 					meter.Spend(work.Term + 2*work.Label*len(t.Multipliers) + t.MinMarginal(0, t.Multipliers, costs))
@@ -123,7 +123,7 @@ func (p *Point) row(e int32, i, j int) []int32 {
 // belief returns the reparametrised cost of label a at node i.
 func (p *Point) belief(i, a int) float64 {
 	units := int64(0)
-	for _, end := range p.graph.At(i) {
+	for _, end := range p.At(i) {
 		units += int64(p.row(end.Pair, i, int(end.Neighbour))[a])
 	}
 	return p.problem.Unary[i][a] - p.unit*float64(units)
@@ -151,21 +151,10 @@ func (p *Point) term(e int32, shape *[4]int, multipliers []float64) passing.Term
 // LargestMultiplier returns a size that none exceeds.
 func (p *Point) LargestMultiplier() float64 { return p.unit * math.MaxInt32 }
 
-// Neighbours yields those of node i.
-func (p *Point) Neighbours(i int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for _, end := range p.graph.At(i) {
-			if !yield(int(end.Neighbour)) {
-				return
-			}
-		}
-	}
-}
-
 // TermsAt is that of passing.Model.
 func (p *Point) TermsAt(i int, skip func(j int) bool) iter.Seq[passing.Term] {
 	return func(yield func(passing.Term) bool) {
-		for _, end := range p.graph.At(i) {
+		for _, end := range p.At(i) {
 			if skip(int(end.Neighbour)) {
 				continue
 			}
@@ -184,11 +173,11 @@ func (p *Point) TermsAt(i int, skip func(j int) bool) iter.Seq[passing.Term] {
 // ReducedCostAt is that of passing.Dual, for a labelling that is not forbidden.
 func (p *Point) ReducedCostAt(i int, labels []int) float64 {
 	cost := p.belief(i, labels[i]) - p.nodeMinima[i]
-	for _, end := range p.graph.At(i) {
+	for _, end := range p.At(i) {
 		pair, j := &p.problem.Pairs[end.Pair], int(end.Neighbour)
 		units := float64(p.row(end.Pair, i, j)[labels[i]]) + float64(p.row(end.Pair, j, i)[labels[j]])
 		cost += (pair.Cost.At(labels[pair.I], labels[pair.J]) + p.unit*units - p.pairMinima[end.Pair]) / 2
 	}
-	p.meter.Spend(work.Link * len(p.graph.At(i)))
+	p.meter.Spend(work.Link * len(p.At(i)))
 	return cost
 }

@@ -12,6 +12,14 @@ import (
 	"mrfopt/mrf"
 )
 
+const (
+	// A strip has about nodesPerLevel nodes on each level. More make longer batches, and leave fewer strips for the cores.
+	nodesPerLevel, smallestStrip, largestStrip = 16, 1 << 10, 1 << 18
+	// A strip tells its progress after every lead batches, and one that has to wait lets the others get so many levels ahead.
+	// That spares the cores the exchange of cache lines, and keeps them idle for longer at the start of a pass.
+	lead = 8
+)
+
 // schedule arranges the nodes so that a sequential pass can run in batches and on several cores.
 //
 // A pass needs only that each node comes after its earlier neighbours. A node's level is the length of the longest
@@ -44,8 +52,15 @@ func newSchedule(p *mrf.Problem, degrees []int32, batchLinks int) *schedule {
 		}
 	}
 	// Nodes that are numbered at random would let a pass carry messages only a few steps.
+	const mostSourceShare = 0.02 // of the nodes have no earlier neighbour
 	if float64(sources) > mostSourceShare*float64(nodes) {
-		plain = breadthFirst(fixed.NewGraph(p))
+		graph, seen := fixed.NewGraph(p), make([]bool, nodes)
+		plain = plain[:0]
+		for root := range seen {
+			if !seen[root] {
+				plain = fixed.Reach(append(plain, int32(root)), seen, graph.Neighbours)
+			}
+		}
 		for k, i := range plain {
 			s.position[i] = int32(k)
 		}
@@ -80,24 +95,6 @@ func levelsOf(p *mrf.Problem, order, rank []int32) []int32 {
 		}
 	}
 	return levels
-}
-
-func breadthFirst(g *fixed.Graph) []int32 {
-	order, seen := make([]int32, 0, g.Nodes()), make([]bool, g.Nodes())
-	for root := range seen {
-		if seen[root] {
-			continue
-		}
-		order, seen[root] = append(order, int32(root)), true
-		for next := len(order) - 1; next < len(order); next++ {
-			for _, end := range g.At(int(order[next])) {
-				if !seen[end.Neighbour] {
-					order, seen[end.Neighbour] = append(order, end.Neighbour), true
-				}
-			}
-		}
-	}
-	return order
 }
 
 // sortByLevel gives the nodes, whose levels lie from low to high, the positions from start onward.
@@ -161,11 +158,11 @@ func (s *schedule) pass(ahead side, workers int, stopped func() bool, visit func
 		for step := range strip {
 			b := strip[inDirection(step, len(strip), ahead)]
 			depth := int32(inDirection(int(b.level), int(finished), ahead))
-			if step%batchesPerReport == 0 || depth > allowed {
+			if step%lead == 0 || depth > allowed {
 				progress[k].depth.Store(depth)
 			}
 			if depth > allowed {
-				allowed = awaitDepth(progress[firstOpen[worker]:k], min(depth+leadLevels, finished), finished)
+				allowed = awaitDepth(progress[firstOpen[worker]:k], min(depth+lead, finished), finished)
 			}
 			visit(worker, b)
 		}
@@ -184,13 +181,14 @@ func inDirection(step, count int, ahead side) int {
 // awaitDepth waits until all the strips have reached a depth, and returns the least that they have reached.
 // Waits are usually microseconds, so it spins at first. A longer one means that another core is busy with other work.
 func awaitDepth(strips []stripProgress, depth, finished int32) int32 {
+	const mostSpins = 2000
 	least := finished
 	for k := range strips {
 		for tries := 0; strips[k].depth.Load() < depth; tries++ {
 			if tries < mostSpins {
 				runtime.Gosched()
 			} else {
-				time.Sleep(pause)
+				time.Sleep(time.Microsecond) // which the system rounds up
 			}
 		}
 		least = min(least, strips[k].depth.Load())

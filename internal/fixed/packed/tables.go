@@ -20,7 +20,11 @@ const (
 )
 
 // Two entries come before a table's rows: its largest, and in linearForm the rise in cost over a distance of lanes labels.
-const largestEntry, stepEntry, leadingEntries = 0, 1, 2
+const (
+	largestEntry = iota
+	stepEntry
+	leadingEntries
+)
 
 // tableSet holds the tables. Each is shifted and scaled to lie between 0 and 1, but for +Inf, and is rounded down.
 type tableSet struct {
@@ -124,7 +128,7 @@ func commonForm(sources []source, widestQuadraticBand int) (common form, reach i
 		return pottsForm, 0
 	case reach > widestQuadraticBand && quadratic:
 		return quadraticForm, 0
-	case beforeTail+distancesPerExtension < reach:
+	case beforeTail+2 < reach: // Extending a band takes one pass in each direction.
 		return linearForm, beforeTail
 	}
 	return bandForm, reach

@@ -35,7 +35,7 @@ func (d *Dual) Anneal(labels []int, temperature float64, sweeps int, random *ran
 	const negligible = 12 // a label that costs so many temperatures more is never drawn
 	for left := sweeps; left > 0 && temperature > 0; left-- {
 		now := temperature * float64(left) / float64(sweeps)
-		for i := 0; i < len(labels) && d.meter.Spend(workToDrawLabel); i++ {
+		for i := 0; i < len(labels) && d.meter.Spend(work.Link); i++ {
 			costs := d.conditionalCosts(i, d.Domains[i], d.LinksAt(i), labels)
 			least, best := minsum.Least(costs)
 			if least == inf {

@@ -8,6 +8,9 @@ import (
 	"mrfopt/mrf"
 )
 
+// A message keeps the share damping of its old value. More is slower, and oscillates less.
+const mostBPSweeps, damping = 200, 0.5
+
 // BP is damped min-sum belief propagation. It gives no bound, but where the local LP is weak its decodings are far better
 // than those of TRW-S.
 type BP struct {
@@ -66,7 +69,7 @@ func (b *BP) Sweep() []int {
 			return nil
 		}
 	}
-	b.Converged, d.backward = change <= settledShare*size && b.sweeps > 0, !d.backward
+	b.Converged, d.backward = change <= mrf.Tolerance/10*size && b.sweeps > 0, !d.backward
 	b.sweeps++
 	return d.Decode(nil)
 }

@@ -5,6 +5,7 @@ import (
 
 	"mrfopt/internal/factor"
 	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/work"
 )
 
 // Decode completes labels, or makes them all if that is nil. Each node in turn takes its best label, given the labels
@@ -54,7 +55,7 @@ func (d *Dual) conditionalCosts(i int, unary []float64, links []Link, labels []i
 		}
 		minsum.Add(costs, 1, message)
 	}
-	d.meter.Spend(len(links) * (workToReadTerm + len(costs)))
+	d.meter.Spend(len(links) * (work.Link + len(costs)))
 	return costs
 }
 
@@ -72,6 +73,7 @@ func (t *Term) clamp(clamped []float64, labels []int) []float64 {
 // Improve is the local search of iterated conditional modes (Besag, 1986): it gives one node at a time its best label,
 // until no change gains or a few passes are made. It may use pruned labels.
 func (d *Dual) Improve(labels []int) {
+	const improvementPasses = 8 // Later ones change few labels.
 	if d.meter.Stopped {
 		return
 	}

@@ -32,7 +32,7 @@ type Scratch struct{ costs, message, clamped []float64 }
 
 // Bytes estimates the memory of DualOf, with a second copy of the multipliers for momentum or damping.
 func Bytes(p *mrf.Problem) int64 {
-	const perNode, perLink, perMultiplier = 60, 100, 2 * 8
+	const perNode, perLink = 60, 100
 	links, multipliers := 2*len(p.Pairs), 0
 	for e := range p.Pairs {
 		multipliers += p.Pairs[e].Cost.Table.Rows + p.Pairs[e].Cost.Table.Cols
@@ -43,7 +43,7 @@ func Bytes(p *mrf.Problem) int64 {
 			multipliers += len(p.Unary[i])
 		}
 	}
-	return int64(perNode*len(p.Unary) + perLink*links + perMultiplier*multipliers)
+	return int64(perNode*len(p.Unary) + perLink*links + 2*8*multipliers)
 }
 
 // DualOf returns the dual point of a valid problem with all multipliers zero. It must not be used if the meter stops meanwhile.
@@ -66,7 +66,7 @@ func NewDual(m *Model, meter *work.Meter, scratch *Scratch) *Dual {
 			scratch.costs, scratch.message = make([]float64, len(costs)), make([]float64, len(costs))
 		}
 	}
-	for f := 0; f < len(m.Terms) && meter.Spend(workPerLink); f++ {
+	for f := 0; f < len(m.Terms) && meter.Spend(work.Visit); f++ {
 		t := &m.Terms[f]
 		if t.Multipliers == nil {
 			t.Multipliers = d.storage.Take(t.Offset(len(t.Scope)))
@@ -101,7 +101,7 @@ func (d *Dual) Message(f, k int) []float64 {
 	message := d.scratch.message[:t.Sizes[k]]
 	if t.Potts != nil {
 		d.cliques[int32(f)].messages.Marginal(k, message)
-		d.meter.Spend(workPerCliqueLabel * len(message))
+		d.meter.Spend(work.Link * len(message))
 	} else {
 		d.meter.Spend(t.MinMarginal(k, t.Multipliers, message))
 	}
@@ -138,7 +138,7 @@ func (d *Dual) TermMinimum(f int) float64 {
 // ReducedCost returns how far a labelling leaves reparametrised term f above its minimum.
 func (d *Dual) ReducedCost(f int, labels []int) float64 {
 	least := d.TermMinimum(f)
-	d.meter.Spend(workToReadTerm)
+	d.meter.Spend(work.Link)
 	if least == inf {
 		return inf
 	}

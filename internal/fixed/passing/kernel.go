@@ -10,6 +10,13 @@ import (
 	"mrfopt/mrf"
 )
 
+const (
+	// Below leastKernelEntries, reading the whole table is as fast as any kernel.
+	leastKernelEntries = 16
+	// Above ManyTerms, even copies of small tables take too much memory, so all sharing is noted.
+	ManyTerms = 50_000
+)
+
 // Kernel computes the min-marginals of a table on two nodes faster than by reading every entry.
 // To add one, implement this and return it from kernelFor.
 type Kernel interface {
@@ -21,7 +28,7 @@ type Kernel interface {
 func (t *Term) MinMarginal(k int, price, out []float64) int {
 	if len(t.Sizes) != 2 {
 		t.Marginal(k, price, soft.Kernel{}, out)
-		return workPerPosition*len(t.Scope) + len(t.Table) + workPerRow*len(t.Table)/t.Sizes[len(t.Sizes)-1]
+		return work.Visit*len(t.Scope) + len(t.Table) + 2*work.Label*len(t.Table)/t.Sizes[len(t.Sizes)-1]
 	}
 	return t.PairMinMarginal(k, price[(1-k)*t.Sizes[0]:][:t.Sizes[1-k]], out)
 }
@@ -32,7 +39,7 @@ func (t *Term) PairMinMarginal(k int, other, out []float64) int {
 		return t.Kernel.PairMarginal(k, t.Weight, other, out)
 	}
 	t.PairMarginal(k, other, out)
-	return 2*workPerPosition + len(t.Table) + workPerRow*t.Sizes[0]
+	return 2*work.Visit + len(t.Table) + 2*work.Label*t.Sizes[0]
 }
 
 // KernelOf returns the kernel of a pair's table under the sign of its weight, or nil, for a caller that makes no Model.
@@ -53,7 +60,8 @@ func sharedTerm(cost mrf.Weighted) *Term {
 
 // FindKernels marks the terms that share a table, and gives a kernel to each table that has one.
 func (m *Model) FindKernels(meter *work.Meter) {
-	if len(m.Terms) <= fewTerms && !slices.ContainsFunc(m.Terms, func(t Term) bool { return len(t.Table) > smallTable }) {
+	const fewEntries = 1 << 13 // A model with no more is solved before the search would end.
+	if !slices.ContainsFunc(m.Terms, func(t Term) bool { return len(t.Table)*len(m.Terms) > fewEntries }) {
 		return
 	}
 	type tableKey struct {
@@ -64,7 +72,7 @@ func (m *Model) FindKernels(meter *work.Meter) {
 	firstUsers := map[tableKey]*Term{}
 	var lastKey tableKey
 	var first *Term
-	for f := 0; f < len(m.Terms) && meter.Spend(workToCopyTerm); f++ {
+	for f := 0; f < len(m.Terms) && meter.Spend(work.Link); f++ {
 		t := &m.Terms[f]
 		if t.Potts != nil || len(t.Table) < leastKernelEntries && len(m.Terms) <= ManyTerms {
 			continue
@@ -97,7 +105,7 @@ func kernelFor(t *Term) Kernel {
 		return &truncatedLinear{law.Base, law.Slope, law.Limit}
 	}
 	law, quadratic := profile.AsPowerLaw(2)
-	if quadratic && (law.Slope < 0) == (t.Weight < 0) && profile.Reach() >= leastQuadraticReach {
+	if quadratic && (law.Slope < 0) == (t.Weight < 0) && 2*profile.Reach()*work.Label > distance.QuadraticWork { // or else sparse is faster
 		return (*truncatedQuadratic)(&law)
 	}
 	if !t.Shared || t.Weight < 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/work"
 )
 
 // truncatedLinear is a square table base + min(slope·|a − b|, limit), which covers Potts and linear tables too.
@@ -18,7 +19,7 @@ func (t *truncatedLinear) PairMarginal(_ int, weight float64, other, out []float
 	} else {
 		weighted.attract(other, out[:len(other)])
 	}
-	return workPerPosition + workPerLinearLabel*len(other)
+	return work.Visit + 2*work.Label*len(other)
 }
 
 // attract is the distance transform of Felzenszwalb and Huttenlocher (2006): the lower envelope of cones, cut off at

@@ -3,6 +3,7 @@ package passing
 import (
 	"mrfopt/internal/fixed/distance"
 	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/work"
 )
 
 // truncatedQuadratic is a square table base + min(slope·(a − b)², limit). The weighted slope must not be negative.
@@ -15,5 +16,5 @@ func (t *truncatedQuadratic) PairMarginal(_ int, weight float64, other, out []fl
 	for a, cost := range out {
 		out[a] = weight*t.Base + min(cost, least+weight*t.Limit)
 	}
-	return workPerPosition + workPerQuadraticLabel*len(other)
+	return work.Visit + distance.QuadraticWork*len(other)
 }

@@ -1,6 +1,10 @@
 package passing
 
-import "slices"
+import (
+	"slices"
+
+	"mrfopt/internal/work"
+)
 
 // sparse holds a table by rows and by columns. Truncated costs have this form, and their min-marginals then take time
 // linear in the number of labels. The weight must be positive.
@@ -45,5 +49,5 @@ func (s *sparse) PairMarginal(k int, weight float64, other, out []float64) int {
 	for _, e := range s[k].exceptions {
 		out[e.row] = min(out[e.row], weight*e.cost+other[e.column])
 	}
-	return workPerPosition + len(other) + len(s[k].largest) + workPerException*len(s[k].exceptions)
+	return work.Visit + len(other) + len(s[k].largest) + work.Label*len(s[k].exceptions)
 }

@@ -62,7 +62,7 @@ func NewModel(p *mrf.Problem, meter *work.Meter) *Model {
 		if t.Table != nil || t.Potts != nil {
 			m.Terms = append(m.Terms, Term{Term: t})
 		}
-		if !meter.Spend(workToCopyTerm) {
+		if !meter.Spend(work.Link) {
 			break
 		}
 	}

@@ -1,6 +1,9 @@
 package passing
 
-import "mrfopt/internal/fixed"
+import (
+	"mrfopt/internal/fixed"
+	"mrfopt/internal/work"
+)
 
 // Momentum is fixed.Momentum for a Dual. The model must have no Pⁿ Potts term.
 type Momentum struct {
@@ -28,7 +31,7 @@ func (m *Momentum) Extrapolate(d *Dual) {
 			previous[k] = now
 		}
 		previous = previous[len(multipliers):]
-		d.meter.Spend(workPerLinkLabel * len(multipliers))
+		d.meter.Spend(work.Label * len(multipliers))
 	}
 	if strength > 0 {
 		d.Bound = d.Evaluate()

@@ -1,6 +1,9 @@
 package passing
 
-import "mrfopt/internal/fixed/minsum"
+import (
+	"mrfopt/internal/fixed/minsum"
+	"mrfopt/internal/work"
+)
 
 // Ascend makes a sweep with no cutoff, and returns the bound.
 func (d *Dual) Ascend() float64 {
@@ -78,7 +81,7 @@ func (d *Dual) update(i int, limit float64) (bound float64) {
 }
 
 func (d *Dual) spendOnNode(i int) {
-	d.meter.Spend(workPerNode + len(d.LinksAt(i))*(workPerLink+workPerLinkLabel*len(d.Unary[i])))
+	d.meter.Spend(work.Link + len(d.LinksAt(i))*(work.Visit+work.Label*len(d.Unary[i])))
 }
 
 // Diffuse is one pass of min-sum diffusion (see Werner, 2007): each node pulls from all its terms, and shares its belief

@@ -82,13 +82,15 @@ func (s *solver) addBestAtom(b *block, price []float64) {
 }
 
 // visit asks the slave for a labelling, and then takes pairwise Frank-Wolfe steps (Lacoste-Julien and Jaggi, 2015):
-// each moves weight from the dearest atom in the mixture to the cheapest of all, by exact line search.
+// each moves weight from the costliest atom in the mixture to the cheapest of all, by exact line search.
 func (s *solver) visit(b *block) {
+	const stepsPerVisit = 3 // They cost less than the call of the minimiser.
+	const mostAtoms = 40    // More take memory, and fewer must be found again.
 	price := s.price[:len(b.centre)]
 	s.prices(b, price)
 	s.addBestAtom(b, price)
 	for range min(stepsPerVisit, len(b.atoms)-1) {
-		var cheapest, dearest, lightest *atom
+		var cheapest, costliest, lightest *atom
 		least, most := math.Inf(1), math.Inf(-1)
 		for k := range b.atoms {
 			candidate := &b.atoms[k]
@@ -97,7 +99,7 @@ func (s *solver) visit(b *block) {
 				cheapest, least = candidate, cost
 			}
 			if candidate.weight > 0 && cost > most {
-				dearest, most = candidate, cost
+				costliest, most = candidate, cost
 			}
 			if candidate.weight > 0 && (lightest == nil || candidate.weight < lightest.weight) {
 				lightest = candidate
@@ -110,7 +112,7 @@ func (s *solver) visit(b *block) {
 			s.moveWeight(b, lightest, cheapest, lightest.weight, price)
 			break
 		}
-		s.moveWeight(b, dearest, cheapest, min(dearest.weight, (most-least)/s.curvature(b, dearest, cheapest)), price)
+		s.moveWeight(b, costliest, cheapest, min(costliest.weight, (most-least)/s.curvature(b, costliest, cheapest)), price)
 	}
 	b.atoms = slices.DeleteFunc(b.atoms, func(a atom) bool { return a.weight <= 0 })
 }

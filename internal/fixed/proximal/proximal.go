@@ -18,6 +18,17 @@ import (
 	"mrfopt/mrf"
 )
 
+// With these, the bound should end within 10⁻⁶ of the local LP on the UAI models. After each window of rounds, the step
+// shrinks by a factor: a little if the window closed at least stallShare of the gap, and otherwise much. The method ends
+// after mostStalls stalled windows in a row.
+const (
+	window, stallShare, mostStalls = 50, 1e-5, 5
+	shrinkAlways, shrinkStalls     = 0.9, 1.0 / 3
+)
+
+// rounding is the relative error of one addition, with room to spare.
+const rounding = 0x1p-51
+
 // Slave is a part of the energy that can be minimised exactly under prices on its nodes, as decompose.Slave describes.
 type Slave struct {
 	Nodes    []int
@@ -54,11 +65,11 @@ func Ascend(ctx context.Context, p *mrf.Problem, slaves []Slave, record *fixed.R
 	s.step = typicalCost(p)
 	s.eachBlock(ctx, s.startMixture)
 	earlier, stalls := record.Bound, 0
-	for round := 0; round < mostRounds && ctx.Err() == nil; round++ {
+	for round := 0; round < fixed.MostSweeps && ctx.Err() == nil; round++ {
 		s.eachBlock(ctx, s.visit)
 		s.eachBlock(ctx, func(b *block) { s.prices(b, b.centre) })
 		record.Raise(name, s.bound(ctx))
-		if round%roundingPeriod == 0 && ctx.Err() == nil {
+		if round%fixed.DecodingPeriod == 0 && ctx.Err() == nil {
 			labels := s.likeliestLabels()
 			improve(labels)
 			record.Offer(name, labels)
@@ -114,15 +125,14 @@ func (s *solver) eachBlock(ctx context.Context, visit func(*block)) {
 
 // typicalCost returns the median, over a sample of the terms, of how far the mean finite cost lies above the least.
 func typicalCost(p *mrf.Problem) float64 {
-	const rounding, sampledEntries = 1e-12, 1 << 14
 	var spreads []float64
-	seen, period := 0, 1+(len(p.Pairs)+len(p.Factors))/sampledTerms
+	seen, period := 0, 1+(len(p.Pairs)+len(p.Factors))/fixed.SampleSize
 	for term := range factor.All(p) {
 		seen++
 		if (seen-1)%period != 0 {
 			continue
 		}
-		term.Table = term.Table[:min(len(term.Table), sampledEntries)]
+		term.Table = term.Table[:min(len(term.Table), fixed.SampleSize)]
 		least, sum, count := math.Inf(1), 0.0, 0.0
 		for cost := range term.Costs {
 			if cost < soft.Far {
@@ -130,7 +140,7 @@ func typicalCost(p *mrf.Problem) float64 {
 			}
 		}
 		spread := sum/count - least
-		if spread > rounding*math.Abs(least) {
+		if spread > rounding*count*math.Abs(least) {
 			spreads = append(spreads, spread)
 		}
 	}
@@ -144,7 +154,6 @@ func typicalCost(p *mrf.Problem) float64 {
 // bound returns the dual value at the centre, or −Inf if ctx ends. Each node keeps the costs that its slaves were not
 // given, so the bound holds even if rounding has made the prices drift.
 func (s *solver) bound(ctx context.Context) (bound float64) {
-	const rounding = 0x1p-51
 	given := s.scratch
 	clear(given)
 	s.eachBlock(ctx, func(b *block) {
