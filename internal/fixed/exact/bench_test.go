@@ -67,4 +67,3 @@ func noisyOr(diseases, findings int) *mrf.Problem {
 	}
 	return p
 }
-

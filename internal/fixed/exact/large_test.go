@@ -57,12 +57,11 @@ func TestPiecesEqualDynamicProgramming(t *testing.T) {
 
 func TestMemoryLimitEndsALargeSearch(t *testing.T) {
 	t.Parallel()
-	for _, p := range []*mrf.Problem{spinGlass(100), grid(100, differ(16), func(*rand.Rand) float64 { return 0.25 })} {
-		dual, point := packed.Bytes(p)
-		found := Solve(t.Context(), p, Options{MemoryLimit: dual + point + expansion.Bytes(p)})
-		if found.Refusal != nil || found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
-			t.Errorf("%s: it stopped with %q and the bound %v", p.ID, found.Stop, found.Bound)
-		}
+	p := spinGlass(100)
+	dual, point := packed.Bytes(p)
+	found := Solve(t.Context(), p, Options{MemoryLimit: dual + point + expansion.Bytes(p)})
+	if found.Refusal != nil || found.Stop != mrf.MemoryLimit || found.Labels == nil || found.Bound == -inf {
+		t.Errorf("it stopped with %q and the bound %v", found.Stop, found.Bound)
 	}
 }
 

@@ -100,7 +100,7 @@ func (p *pricedModel) describe(search *margin.Search, table *margin.Table) {
 
 // Links implements margin.Model.
 func (p *pricedModel) Links(i int32, visit func(j int32, margin float64)) {
-	for j := range p.Model.Neighbours(int(i)) {
+	for j := range p.Neighbours(int(i)) {
 		visit(int32(j), p.lead[j])
 	}
 }

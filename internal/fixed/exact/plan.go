@@ -17,7 +17,7 @@ var plan = engine.NewPlan("fixed", []row{
 	newRow[bucketEngine]("buckets", 6),  // elimination or AND/OR search, for narrow models
 	newRow[piecesEngine](piecesName, 3), // solves only where the local LP is not exact
 	newRow[hbfs]("hbfs", 2),             // branch and bound, for dense models and constraints
-	newRow[ascent](ascentName, 1),       // more TRW-S, while its bound rises
+	newRow[ascent](ascentName, 3),       // more TRW-S, while its bound rises
 	// For better answers:
 	newRow[beliefPropagation]("bp", 5),    // early ones, where the local LP is weak
 	newRow[recombination]("recombine", 2), // anneals several labellings, and mixes their parts
@@ -27,7 +27,7 @@ var plan = engine.NewPlan("fixed", []row{
 var innerPlan = engine.NewPlan("fixed.inner", []row{
 	newRow[bucketEngine]("buckets", 6),
 	newRow[hbfs]("hbfs", 2),
-	newRow[ascent](ascentName, 1),
+	newRow[ascent](ascentName, 3),
 })
 
 // feasibilityPlan seeks any labelling that is not forbidden.

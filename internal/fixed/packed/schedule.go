@@ -55,10 +55,10 @@ func newSchedule(p *mrf.Problem, degrees []int32, batchLinks int) *schedule {
 	const mostSourceShare = 0.02 // of the nodes have no earlier neighbour
 	if float64(sources) > mostSourceShare*float64(nodes) {
 		graph, seen := fixed.NewGraph(p), make([]bool, nodes)
-		plain = plain[:0]
+		order := plain[:0] // which it overwrites
 		for root := range seen {
 			if !seen[root] {
-				plain = fixed.Reach(append(plain, int32(root)), seen, graph.Neighbours)
+				order = fixed.Reach(append(order, int32(root)), seen, graph.Neighbours)
 			}
 		}
 		for k, i := range plain {

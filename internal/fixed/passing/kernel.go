@@ -13,7 +13,7 @@ import (
 const (
 	// Below leastKernelEntries, reading the whole table is as fast as any kernel.
 	leastKernelEntries = 16
-	// Above ManyTerms, even copies of small tables take too much memory, so all sharing is noted.
+	// ManyTerms is the number above which even copies of small tables take too much memory, so all sharing is noted.
 	ManyTerms = 50_000
 )
 
