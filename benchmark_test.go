@@ -90,16 +90,11 @@ func BenchmarkExactAgainstMILP(b *testing.B) {
 // benchmarkSolves reports the median and the longest time, the share proved and the widest gap.
 func benchmarkSolves(b *testing.B, spec generate.Spec, settings infer.Settings) {
 	name := fmt.Sprintf("%s-n%d-c%d-h%d", spec.Family, spec.Nodes, spec.Labels, spec.MaxDegree)
-	benchmarkProblems(b, name, func(b *testing.B) *mrf.Problem { return fresh(b, spec) }, settings)
-}
-
-// benchmarkProblems is benchmarkSolves for the problems that next returns.
-func benchmarkProblems(b *testing.B, name string, next func(*testing.B) *mrf.Problem, settings infer.Settings) {
 	b.Run(name, func(b *testing.B) {
 		var seconds []float64
 		proved, gap := 0, 0.0
 		for b.Loop() {
-			result := solved(b, next(b), settings)
+			result := solved(b, fresh(b, spec), settings)
 			seconds, gap = append(seconds, result.Elapsed.Seconds()), max(gap, result.Gap)
 			if result.Status == mrf.Optimal {
 				proved++
@@ -165,19 +160,6 @@ func BenchmarkTracking(b *testing.B) {
 		for _, n := range []int{2000, 20_000} {
 			benchmarkSolves(b, generate.Spec{Family: family, Nodes: n, Labels: 5}, infer.Settings{TimeLimit: 10 * time.Second})
 		}
-	}
-}
-
-// BenchmarkDearBirths has tracks that cost far more to start or end than to extend.
-func BenchmarkDearBirths(b *testing.B) {
-	for _, factor := range []float64{10, 1e5} {
-		benchmarkProblems(b, fmt.Sprint("times-", factor), func(b *testing.B) *mrf.Problem {
-			p := fresh(b, generate.Spec{Family: generate.Tracks, Nodes: 10_000, Labels: 2})
-			for _, port := range p.Ports {
-				port.Cost[1][0] *= factor
-			}
-			return p
-		}, infer.Settings{TimeLimit: 10 * time.Second})
 	}
 }
 

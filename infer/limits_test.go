@@ -1,0 +1,93 @@
+package infer_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"mrfopt/infer"
+	"mrfopt/internal/mrftest"
+	"mrfopt/mrf"
+	"mrfopt/mrf/generate"
+)
+
+// energiesUnderLimits solves p with ever more polls of its context, until that gives a proof or has 2¹⁴ of them.
+func energiesUnderLimits(t *testing.T, p *mrf.Problem) (energies []float64) {
+	t.Helper()
+	for polls := int64(0); polls < 1<<14; polls += 1 + polls {
+		result, err := infer.Solve(mrftest.CancelAfter(t, polls), p, infer.Settings{Workers: 1, TimeLimit: infer.NoTimeLimit})
+		if err != nil {
+			t.Fatal(err)
+		}
+		energies = append(energies, result.Energy)
+		if result.Status == mrf.Optimal {
+			break
+		}
+	}
+	return energies
+}
+
+func generatedProblem(t *testing.T, spec generate.Spec) *mrf.Problem {
+	t.Helper()
+	p, err := generate.Problem(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// Calling every detection clutter is allowed, and costs 0.
+func TestNoLimitGivesWorseThanTheTrivialAnswer(t *testing.T) {
+	for _, penalty := range []float64{math.Inf(1), 1e9} {
+		p := generatedProblem(t, generate.Spec{Family: generate.Cells, Nodes: 600, Seed: 1})
+		for _, pair := range p.Pairs {
+			for k := 0; pair.Fixed && k < len(pair.Cost.Table.Cost); k++ {
+				pair.Cost.Table.Cost[k] = min(pair.Cost.Table.Cost[k], penalty)
+			}
+		}
+		if energies := energiesUnderLimits(t, p); slices.Max(energies) > 0 {
+			t.Errorf("with rivals at %v, the energies are %v", penalty, energies)
+		}
+	}
+}
+
+func TestALongerLimitNeverGivesAWorseAnswer(t *testing.T) {
+	for _, spec := range []generate.Spec{
+		{Family: generate.Ties, Nodes: 101, Labels: 3, MaxDegree: 3}, {Family: generate.Crowd, Nodes: 400, Labels: 3, MaxDegree: 2},
+		{Family: generate.Cells, Nodes: 600}, {Family: generate.Tracks, Nodes: 600, Labels: 4},
+	} {
+		spec.Seed = 2
+		p := generatedProblem(t, spec)
+		energies := energiesUnderLimits(t, p)
+		for k := 1; k < len(energies); k++ {
+			if !mrftest.AtMost(p, energies[k], energies[k-1], 1e-9) {
+				t.Fatalf("%s: the energies are %v", p.ID, energies)
+			}
+		}
+		if energies[len(energies)-1] >= energies[0] {
+			t.Errorf("%s: the limits are too alike to test anything: %v", p.ID, energies)
+		}
+	}
+}
+
+func TestLimitsThatCannotBindNeedNoLP(t *testing.T) {
+	p := generatedProblem(t, generate.Spec{Family: generate.Crowd, Nodes: 150, Labels: 4, MaxDegree: 149, Seed: 1})
+	if result := solve(t, p, infer.Settings{}); result.Status != mrf.Optimal || result.Backend != "none" {
+		t.Errorf("%s on %s", result.Status, result.Backend)
+	}
+}
+
+func TestTinyCostsBesideCancellingOrdinaryOnes(t *testing.T) {
+	reward := mrf.NewTable("", 2, 2, func(int, int) float64 { return -1 }).Times(1)
+	for _, degree := range []int{1, 2} { // The limit binds in the first only.
+		p := &mrf.Problem{
+			Unary: [][]float64{{2e-17, 1e-17}, {1, 1}, {0, 0}}, MaxDegree: []int{degree, 1, 1},
+			Pairs: []mrf.Pair{{I: 0, J: 1, Cost: reward}, {I: 0, J: 2, Cost: reward.Table.Times(0)}},
+		}
+		for _, method := range []infer.Method{infer.Auto, infer.Dual, infer.MILP} {
+			if result := solve(t, p, infer.Settings{Method: method}); result.LowerBound > 1e-17 || result.Status == mrf.Optimal && result.Energy > 1e-17 {
+				t.Errorf("%s at degree %d: %s, from %v to %v", method, degree, result.Status, result.LowerBound, result.Energy)
+			}
+		}
+	}
+}
