@@ -59,6 +59,9 @@ Column mu_I_A is 1 if node I has label A, and z_I_J if I and J are joined.`,
 
 func (f *exportFlags) choices() (formulation.Kind, export.Format, error) {
 	kind, err := formulation.KindOf(f.kind, f.literal)
+	if errors.Is(err, formulation.ErrNotLiteral) {
+		err = fmt.Errorf("--%w", err)
+	}
 	format := export.Format(strings.ToLower(f.format))
 	if format == "" {
 		format = export.MPS

@@ -353,7 +353,7 @@ func TestTablesAsProgramsWriteThem(t *testing.T) {
 	wantText(t, execute(t, exitFailed, strings.Replace(unlabelled, "group", "party", 1), args...).stderr, "nothing to learn")
 	wantText(t, execute(t, exitFailed, table("%g"), append(args, "--names", "2=run")...).stderr, `"2" is to be renamed`)
 	people, _ := generatePeople(t, "3")
-	wantText(t, execute(t, exitFailed, "", "train", people, "--track", "person", "--position", "x,y", "-o", "-").stderr, "repeat a track", "--frame")
+	wantText(t, execute(t, exitFailed, "", "train", people, "--track", "person", "--position", "x,y", "-o", "-").stderr, "repeat a track", "name the frame by")
 }
 
 func TestTrainUsage(t *testing.T) {

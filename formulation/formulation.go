@@ -100,6 +100,9 @@ var builders = map[Kind]builder{
 // Kinds lists the formulations.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(builders)) }
 
+// ErrNotLiteral is the refusal of a literal form that the paper does not print.
+var ErrNotLiteral = errors.New("literal needs the method milp, lp-w or lp-m")
+
 // KindOf returns the formulation that a method solves, or its literal form.
 func KindOf(method string, literal bool) (Kind, error) {
 	kind := Kind(strings.ToLower(method))
@@ -113,7 +116,7 @@ func KindOf(method string, literal bool) (Kind, error) {
 	case known:
 		return kind, nil
 	case literal:
-		return kind, errors.New("literal needs the method milp, lp-w or lp-m")
+		return kind, ErrNotLiteral
 	}
 	return kind, fmt.Errorf("%s has no single program; the formulations are %v", method, Kinds())
 }

@@ -84,10 +84,47 @@ func TestTinyCostsBesideCancellingOrdinaryOnes(t *testing.T) {
 			Unary: [][]float64{{2e-17, 1e-17}, {1, 1}, {0, 0}}, MaxDegree: []int{degree, 1, 1},
 			Pairs: []mrf.Pair{{I: 0, J: 1, Cost: reward}, {I: 0, J: 2, Cost: reward.Table.Times(0)}},
 		}
-		for _, method := range []infer.Method{infer.Auto, infer.Dual, infer.MILP} {
+		for _, method := range []infer.Method{infer.Auto, infer.Dual, infer.LPM, infer.LPWBranch, infer.LPStar} {
 			if result := solve(t, p, infer.Settings{Method: method}); result.LowerBound > 1e-17 || result.Status == mrf.Optimal && result.Energy > 1e-17 {
 				t.Errorf("%s at degree %d: %s, from %v to %v", method, degree, result.Status, result.LowerBound, result.Energy)
 			}
+		}
+	}
+}
+
+// Three rivals, of which at most one is used, each prefer either class to being left out.
+func TestWithNoTimeRivalsOfTwoClassesGiveWay(t *testing.T) {
+	rivals := mrf.NewTable("", 3, 3, func(a, b int) float64 {
+		if a > 0 && b > 0 {
+			return math.Inf(1)
+		}
+		return 0
+	}).Times(1)
+	p := &mrf.Problem{
+		Unary: [][]float64{{0, -1, -2}, {0, -3, -2}, {0, -2, -4}}, MaxDegree: []int{1, 1, 1},
+		Pairs: []mrf.Pair{{I: 0, J: 1, Cost: rivals, Fixed: true}, {I: 1, J: 2, Cost: rivals, Fixed: true}, {I: 0, J: 2, Cost: rivals, Fixed: true}},
+	}
+	for _, method := range []infer.Method{infer.Auto, infer.Dual, infer.LPStar, infer.MILP} {
+		result, err := infer.Solve(mrftest.CancelAfter(t, 0), p, infer.Settings{Method: method, TimeLimit: infer.NoTimeLimit})
+		if err != nil || result.Energy > 0 {
+			t.Errorf("%s: %s with energy %v, %v", method, result.Status, result.Energy, err)
+		}
+	}
+}
+
+// A cost of ending or starting that is huge, of either sign, must not hide the ordinary costs of links.
+func TestHugeDegreeCostsEqualEnumeration(t *testing.T) {
+	for seed := range uint64(mrftest.Size(300, 2000)) {
+		p := mrftest.Tracking(seed, 5)
+		huge := []float64{1e9, 1e15, -1e15, 1e18, -1e18}[seed%5]
+		port := &p.Ports[int(seed/5)%len(p.Ports)]
+		port.Weight = nil
+		costs := port.Cost[len(port.Cost)-1]
+		costs[int(seed/10)%len(costs)] = huge
+		best, least := mrftest.Best(p)
+		result := solve(t, p, infer.Settings{Method: infer.Exact})
+		if result.Status == mrf.Optimal && !mrftest.AtMost(p, result.Energy, least, 1e-6) || !mrftest.AtMost(p, result.LowerBound, least, 1e-9) {
+			t.Fatalf("seed %d: %s from %v to %v, but %v costs %v", seed, result.Status, result.LowerBound, result.Energy, best, least)
 		}
 	}
 }

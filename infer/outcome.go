@@ -79,7 +79,7 @@ func (j *job) safeBound(energy, bound float64, stoppedEarly bool) (float64, erro
 	case math.IsNaN(bound) || bound > energy+rounding+mrf.Tolerance*size:
 		return 0, fmt.Errorf("method %s gave the bound %g for an answer of energy %g",
 			j.Method, j.conditioned.Original(bound), j.conditioned.Original(energy))
-	case !forgiven || rounding > mrf.Tolerance*size && j.hugeCostsHideOthers(rounding):
+	case !forgiven || rounding > mrf.Tolerance*size && j.conditioned.Stakes.Smallest < rounding:
 		return min(bound, energy) - rounding, nil
 	case stoppedEarly && bound < energy-mrf.Tolerance*size:
 		return bound, nil
@@ -102,14 +102,6 @@ func (j *job) rounding() (rounding float64, forgiven bool) {
 	return rounding, rounding <= forgivenShare*stakes.Total || stakes.Total <= 0
 }
 
-// hugeCostsHideOthers reports whether most nodes have huge costs, whose rounding exceeds other costs. That happens when
-// those are too few and too tiny for the huge ones to count as dominating.
-func (j *job) hugeCostsHideOthers(rounding float64) bool {
-	const hugeCost = 1e4
-	stakes := j.conditioned.Stakes
-	return stakes.Smallest < rounding && stakes.Magnitude > hugeCost*float64(len(j.problem.Unary))
-}
-
 // fillAnswer states a solution of the job's problem, with its energy and bound, in the terms of the user's.
 func (j *job) fillAnswer(result *mrf.Result, solution mrf.Solution, energy, bound float64) error {
 	result.Energy = energy
@@ -123,7 +115,10 @@ func (j *job) fillAnswer(result *mrf.Result, solution mrf.Solution, energy, boun
 		if j.initial.energy < result.Energy { // The two problems may round a near tie differently.
 			solution, result.Energy = j.initial.solution, j.initial.energy
 		}
-		result.LowerBound = below(result.Energy, j.conditioned.Shortfall(energy, bound))
+		// A shortfall far larger than the bound would round it away.
+		if shortfall := j.conditioned.Shortfall(energy, bound); shortfall <= math.Abs(result.LowerBound) {
+			result.LowerBound = below(result.Energy, shortfall)
+		}
 	}
 	j.answer = solution
 	result.Gap = j.conditioned.Gap(energy, bound)

@@ -179,7 +179,7 @@ func (j *job) runMethod(ctx context.Context) (mrf.Result, error) {
 	found, err := method.run(ctx, j)
 	if err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		found, err = outcome{solution: unknown.Guess(j.problem), bound: math.Inf(-1)}, nil
-	} else if ctx.Err() != nil && method.floored { // It must not be worse than with no time at all.
+	} else if ctx.Err() != nil { // It must not be worse than with no time at all.
 		j.incumbent.offer(j.problem, unknown.Guess(j.problem))
 	}
 	if err == nil {

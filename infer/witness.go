@@ -16,6 +16,9 @@ func (j *job) avoidsHugeCosts(ctx context.Context) bool {
 	if j.Method != Auto && j.Method != Exact && j.Method != Dual || len(j.original.Constraints) > 0 || j.fits(assignment.Bytes(j.original)) != nil {
 		return false
 	}
+	if !j.conditioned.IsOrdinary(math.Abs(j.conditioned.Stakes.Floor)) { // A huge reward would swallow the costs beside it.
+		return false
+	}
 	assigned := assignment.Solve(ctx, j.original, assignment.Thorough)
 	if assigned == nil || assigned.Open != nil || !j.conditioned.IsOrdinary(assigned.Magnitude) {
 		return false

@@ -7,35 +7,54 @@ import (
 	"mrfopt/mrf"
 )
 
-// Guess returns an answer at once: each node has its best label with no edges, of two that forbid each other one gives
-// way, and edges are greedy. With other hard constraints it may be forbidden.
+// Guess returns an answer at once: each node has its best label with no edges, nodes that forbid each other give way in
+// one pass of iterated conditional modes, and edges are greedy. With other hard constraints it may be forbidden.
 func Guess(p *mrf.Problem) mrf.Solution {
 	labels, costs := make([]int, len(p.Unary)), undemandingCosts(p)
 	for i := range labels {
 		labels[i], _ = star.Lead(costs[i])
 	}
-	for e := range p.Pairs {
-		if pair := &p.Pairs[e]; (pair.Fixed || pair.Required) && pair.Cost.At(labels[pair.I], labels[pair.J]) == inf {
-			giveWay(pair, labels, costs)
+	for i, pairs := range pairsAtConflicts(p, labels) {
+		if len(pairs) == 0 {
+			continue
+		}
+		total := slices.Clone(costs[i])
+		own := labels[i]
+		for a := range total {
+			labels[i] = a
+			for _, pair := range pairs {
+				total[a] += pair.Cost.At(labels[pair.I], labels[pair.J])
+			}
+		}
+		labels[i] = own
+		if best, _ := star.Lead(total); total[best] < inf {
+			labels[i] = best
 		}
 	}
 	return WithGreedyEdges(p, labels)
 }
 
-// giveWay changes the one label of a pair that makes it allowed at the least cost, if there is one.
-func giveWay(pair *mrf.Pair, labels []int, costs [][]float64) {
-	node, label, least := pair.I, labels[pair.I], inf
-	for _, i := range [2]int{pair.I, pair.J} {
-		own := labels[i]
-		for a, cost := range costs[i] {
-			labels[i] = a
-			if loss := cost - costs[i][own] + pair.Cost.At(labels[pair.I], labels[pair.J]); loss < least {
-				node, label, least = i, a, loss
+// pairsAtConflicts lists, for each node at which a fixed or required pair forbids the labels, all such pairs that it has.
+func pairsAtConflicts(p *mrf.Problem, labels []int) [][]*mrf.Pair {
+	inConflict := make([]bool, len(labels))
+	for e := range p.Pairs {
+		if pair := &p.Pairs[e]; (pair.Fixed || pair.Required) && pair.Cost.At(labels[pair.I], labels[pair.J]) == inf {
+			inConflict[pair.I], inConflict[pair.J] = true, true
+		}
+	}
+	if !slices.Contains(inConflict, true) {
+		return nil
+	}
+	pairs := make([][]*mrf.Pair, len(labels))
+	for e := range p.Pairs {
+		pair := &p.Pairs[e]
+		for _, i := range [2]int{pair.I, pair.J} {
+			if (pair.Fixed || pair.Required) && inConflict[i] {
+				pairs[i] = append(pairs[i], pair)
 			}
 		}
-		labels[i] = own
 	}
-	labels[node] = label
+	return pairs
 }
 
 // WithGreedyEdges returns the labels with the required pairs, and with the other pairs that have no ports taken in

@@ -267,7 +267,7 @@ func TestRegionsRepairForbiddenLabels(t *testing.T) {
 		}
 		return 0
 	})
-	for e := 0; e < len(p.Pairs); e += 5 {
+	for e := 0; e < len(p.Pairs); e += 3 {
 		p.Pairs[e].Cost, p.Pairs[e].Fixed = differ.Times(1), true
 	}
 	largest := largestComponent(t, p, options(p))

@@ -112,7 +112,7 @@ func (n *node) relax(g, h []float64) (bypass float64) {
 	if n.least[0]+n.least[1] == 0 && min(n.most[0], n.most[1]) > 0 {
 		n.separate(g, h, 1)
 		if g[1]+h[1] < inf {
-			return n.at(0, 0) - g[1] - h[1]
+			return n.at(0, 0) - g[1] - h[1] - 4*rounding*(math.Abs(g[1])+math.Abs(h[1])) // Its rounding errs on the low side.
 		}
 	}
 	n.separate(g, h, 0)
