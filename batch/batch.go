@@ -17,7 +17,7 @@ import (
 
 	"mrfopt"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 )

@@ -7,7 +7,7 @@ import (
 	"io"
 	"maps"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // ErrCannotResume means that the saved results belong to other inputs or settings, or are damaged.

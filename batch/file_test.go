@@ -12,7 +12,7 @@ import (
 
 	"mrfopt/batch"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

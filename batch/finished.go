@@ -10,7 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/pkg/xattr"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // finishedAttribute is the extended attribute of an output that holds its run's last checkpoint. Unlike a file beside

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"mrfopt/infer"
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
 	"mrfopt/mrf"
 )
 

@@ -12,7 +12,7 @@ import (
 	"math"
 	"os"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

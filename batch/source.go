@@ -8,7 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 )

@@ -17,7 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/cpuid/v2"
 
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/mrf"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"mrfopt/formulation"
 	"mrfopt/infer"
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/mrf/generate"
 )
 

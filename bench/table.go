@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 )
 
 // Table is a report. Its rows are as long as its header.

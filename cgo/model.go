@@ -12,7 +12,7 @@ import (
 	runtimecgo "runtime/cgo"
 
 	"mrfopt/backend"
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Model is a program inside a library. It has the methods of a driver.Engine but Solve, and that of a driver.Watcher.

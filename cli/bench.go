@@ -14,8 +14,8 @@ import (
 
 	"mrfopt/bench"
 	"mrfopt/infer"
-	"mrfopt/internal/chart"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/chart"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"
 )

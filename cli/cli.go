@@ -16,7 +16,7 @@ import (
 	"mrfopt"
 	"mrfopt/backend"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // commands makes the subcommands, in the order of the help.

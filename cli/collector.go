@@ -7,7 +7,7 @@ import (
 	"runtime/metrics"
 
 	"mrfopt/infer"
-	"mrfopt/internal/pages"
+	"mrfopt/internal/base/pages"
 )
 
 const leastGrowth = 32 << 20

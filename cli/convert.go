@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/npz"

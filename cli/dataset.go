@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mrfopt/infer"
-	"mrfopt/internal/files"
-	"mrfopt/internal/modelfile"
+	"mrfopt/internal/exchange/files"
+	"mrfopt/internal/exchange/modelfile"
 	"mrfopt/learn/data"
 	"mrfopt/learn/predictor"
 	"mrfopt/track"

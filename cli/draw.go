@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mrfopt/infer"
-	"mrfopt/internal/chart"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/chart"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/picture"
 	"mrfopt/track"

@@ -15,7 +15,7 @@ import (
 	"mrfopt/export"
 	"mrfopt/formulation"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"mrfopt/batch"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // uaiHeader matches the first word of a UAI model, after any comments.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/synthetic"
+	"mrfopt/cli/internal/synthetic"
 )
 
 func peopleCommand() *cobra.Command {

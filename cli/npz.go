@@ -9,7 +9,7 @@ import (
 
 	"mrfopt/batch"
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/npz"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // toFile reports whether the value of --output names a file.

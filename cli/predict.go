@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn/predictor"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"

@@ -7,8 +7,8 @@ import (
 	"io"
 	"regexp"
 
-	"mrfopt/internal/files"
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/npz"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrfopt/batch"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // solveToFile runs the batch into the file that -o names, continuing an earlier run if there is one.

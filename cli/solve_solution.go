@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mrfopt/batch"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf/mrfjson"
 	"mrfopt/mrf/uai"
 )

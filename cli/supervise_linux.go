@@ -15,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 )
 
 // crashVariable gives a supervised process the descriptor of the file for its crash report.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"
 	"mrfopt/learn/predictor"

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn"
 	"mrfopt/learn/predictor"
 )

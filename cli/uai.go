@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mrfopt/batch"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 	"mrfopt/mrf/uai"
 )

@@ -11,7 +11,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
-	"mrfopt/internal/condition"
+	"mrfopt/internal/costs/condition"
 	"mrfopt/mrf"
 )
 

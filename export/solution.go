@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 const (

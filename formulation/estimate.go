@@ -7,9 +7,9 @@ import (
 	"math"
 
 	"mrfopt/backend"
-	"mrfopt/internal/condition"
-	"mrfopt/internal/factor"
-	"mrfopt/internal/memory"
+	"mrfopt/internal/costs/condition"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/mrf"
 )
 

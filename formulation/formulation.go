@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"mrfopt/backend"
-	"mrfopt/internal/condition"
-	"mrfopt/internal/exactsum"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/condition"
+	"mrfopt/internal/costs/exactsum"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

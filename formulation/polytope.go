@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"mrfopt/internal/scale"
+	"mrfopt/internal/costs/scale"
 	"mrfopt/mrf"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"mrfopt/backend"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

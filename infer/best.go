@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/heap"
-	"mrfopt/internal/margin"
+	"mrfopt/internal/analysis/margin"
+	"mrfopt/internal/base/heap"
 	"mrfopt/mrf"
 )
 

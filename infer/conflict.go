@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"mrfopt/internal/conflict"
+	"mrfopt/internal/analysis/conflict"
 	"mrfopt/mrf"
 )
 

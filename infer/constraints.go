@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/backend"
-	"mrfopt/internal/margin"
-	"mrfopt/internal/pricing"
+	"mrfopt/internal/analysis/margin"
+	"mrfopt/internal/analysis/pricing"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"
 )

@@ -8,14 +8,14 @@ import (
 
 	"mrfopt/formulation"
 	"mrfopt/infer/decompose"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/exact"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/fixed/proximal"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -12,7 +12,7 @@ import (
 	"mrfopt/backend"
 	"mrfopt/infer"
 	"mrfopt/infer/decompose"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
 	"mrfopt/mrf"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mrfopt/backend"
-	"mrfopt/internal/condition"
+	"mrfopt/internal/costs/condition"
 	"mrfopt/internal/engine"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"

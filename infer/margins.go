@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/exact"
-	"mrfopt/internal/margin"
 	"mrfopt/internal/unknown"
 	"mrfopt/mrf"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 )
 
 // ErrTooLarge is wrapped by the refusal of a solve that would pass Settings.MemoryLimit.

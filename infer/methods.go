@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"mrfopt/backend"
-	"mrfopt/internal/tune"
+	"mrfopt/internal/engine/tune"
 )
 
 // method is a row of the table of methods.

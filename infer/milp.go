@@ -8,8 +8,8 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
-	"mrfopt/internal/condition"
-	"mrfopt/internal/scale"
+	"mrfopt/internal/costs/condition"
+	"mrfopt/internal/costs/scale"
 	"mrfopt/mrf"
 )
 

@@ -14,7 +14,7 @@ import (
 	"mrfopt/backend/lpsolve"
 	"mrfopt/backend/native"
 	"mrfopt/infer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"

@@ -9,7 +9,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
-	"mrfopt/internal/scale"
+	"mrfopt/internal/costs/scale"
 	"mrfopt/mrf"
 )
 

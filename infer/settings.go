@@ -8,7 +8,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/infer/decompose"
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/mrf"
 )
 

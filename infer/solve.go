@@ -9,10 +9,10 @@ import (
 	"runtime"
 	"time"
 
-	"mrfopt/internal/condition"
+	"mrfopt/internal/analysis/pricing"
+	"mrfopt/internal/costs/condition"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/memory"
-	"mrfopt/internal/pricing"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/internal/unknown"
 	"mrfopt/mrf"
 )

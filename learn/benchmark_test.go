@@ -9,7 +9,7 @@ import (
 	"mrfopt/backend"
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 )
 
 // useLP replaces the oracle of a pairwise example by its local LP, whose marginals are the subgradient.

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
 	"mrfopt/mrf"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/infer"
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 	"mrfopt/learn/internal/cluster"
 	"mrfopt/mrf"
 )

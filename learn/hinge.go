@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 )
 
 // Hinge is a sample whose problem its owner builds, as a tracker does with ports. Its costs must be linear in the weights.

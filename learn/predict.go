@@ -10,7 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"mrfopt/infer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 )
 
 // maxEpochs ends a training whose objective does not settle.

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"math"
 
-	"mrfopt/internal/exactsum"
+	"mrfopt/internal/costs/exactsum"
 )
 
 // Constraint is a linear row over the indicators "node i has label a" and "pair e is an edge". The coefficients of the

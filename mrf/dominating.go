@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/memo"
+	"mrfopt/internal/costs/memo"
 )
 
 // Costs dominate when a wide gap in size parts them from ordinary ones. A problem with costs near 1 and near 1e9 has

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/exactsum"
+	"mrfopt/internal/costs/exactsum"
 )
 
 // Solution is a labelling and a graph.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/memo"
+	"mrfopt/internal/costs/memo"
 )
 
 // Stakes says how much the decisions in a problem can change its energy. Gaps are measured against that, so that

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/mrf"
 )
 

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/mrf"
 )
 

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/track"
 )
 

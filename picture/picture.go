@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"mrfopt/internal/chart"
-	"mrfopt/internal/score"
+	"mrfopt/internal/analysis/score"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/mrf"
 )
 

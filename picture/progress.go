@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"mrfopt/infer"
-	"mrfopt/internal/chart"
+	"mrfopt/internal/exchange/chart"
 	"mrfopt/mrf"
 )
 

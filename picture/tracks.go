@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/spatial/r2"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 	"mrfopt/mrf"
 )
 

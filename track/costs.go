@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 )
 
 // A cost is a weighted sum of terms. The first terms of each kind are minus the logarithms of likelihoods, against the

@@ -11,7 +11,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/modelfile"
+	"mrfopt/internal/exchange/modelfile"
 )
 
 // Model is the learned costs of tracking. Its weights multiply terms that are scaled to each video anew, so it serves

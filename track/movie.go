@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 )
 
 // none stands for a missing row.

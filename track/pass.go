@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/mat"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 )
 
 // pass measures provisional tracks, to propose and price the links of the next ones.

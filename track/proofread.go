@@ -14,7 +14,7 @@ import (
 	"github.com/samber/lo"
 
 	"mrfopt/infer"
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 	"mrfopt/mrf"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mrfopt/backend"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )

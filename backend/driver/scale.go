@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/backend"
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Solvers' tolerances are absolute, so the objective is multiplied by a power of two, which rounds nothing.

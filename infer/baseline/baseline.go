@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"mrfopt/internal/spanning"
+	"mrfopt/internal/base/spanning"
 	"mrfopt/mrf"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mrfopt/infer/decompose"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/soft"
 )
 
 // tree is a factor tree with node 0 as its root. Parents come before their children.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

@@ -7,7 +7,7 @@ package engine
 import (
 	"context"
 
-	"mrfopt/internal/tune"
+	"mrfopt/internal/engine/tune"
 )
 
 // Engine takes one turn on its subproblem, of about the given work. It passes what it finds to the subproblem itself.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/tune"
+	"mrfopt/internal/engine/tune"
 )
 
 // leaderBoost multiplies the share of the engine with the highest bound, which is the likeliest to finish the proof.

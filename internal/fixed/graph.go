@@ -3,7 +3,7 @@ package fixed
 import (
 	"iter"
 
-	"mrfopt/internal/pages"
+	"mrfopt/internal/base/pages"
 	"mrfopt/mrf"
 )
 

@@ -3,7 +3,7 @@ package fixed
 import (
 	"math"
 
-	"mrfopt/internal/work"
+	"mrfopt/internal/engine/work"
 	"mrfopt/mrf"
 )
 

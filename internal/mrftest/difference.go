@@ -3,7 +3,7 @@ package mrftest
 import (
 	"math"
 
-	"mrfopt/internal/exactsum"
+	"mrfopt/internal/costs/exactsum"
 	"mrfopt/mrf"
 )
 

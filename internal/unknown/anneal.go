@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/unknown/star"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/internal/unknown/master"
 	"mrfopt/internal/unknown/star"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/disjoint"
-	"mrfopt/internal/heap"
+	"mrfopt/internal/base/disjoint"
+	"mrfopt/internal/base/heap"
 )
 
 // growth merges the pieces of a core around their conflicts.

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"mrfopt/internal/margin"
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math"
 
-	"mrfopt/internal/margin"
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/unknown/star"
 )
 

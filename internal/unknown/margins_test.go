@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"mrfopt/internal/margin"
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )

@@ -3,7 +3,7 @@ package unknown
 import (
 	"context"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/internal/unknown/star"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"mrfopt/backend"
-	"mrfopt/internal/memory"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/internal/unknown/master"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"

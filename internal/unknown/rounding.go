@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/unknown/star"
 )
 

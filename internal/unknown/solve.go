@@ -16,9 +16,9 @@ import (
 	"slices"
 
 	"mrfopt/backend"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/memory"
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/engine/memory"
 	"mrfopt/internal/unknown/assignment"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"

@@ -12,7 +12,7 @@ import (
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
 	"mrfopt/backend/lpsolve"
-	"mrfopt/internal/condition"
+	"mrfopt/internal/costs/condition"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"

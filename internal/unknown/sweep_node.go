@@ -3,7 +3,7 @@ package unknown
 import (
 	"context"
 
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/unknown/star"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"mrfopt/internal/base/heap"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/heap"
-	"mrfopt/internal/parallel"
 	"mrfopt/internal/unknown/star"
 )
 

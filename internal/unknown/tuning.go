@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"mrfopt/internal/engine"
-	"mrfopt/internal/tune"
+	"mrfopt/internal/engine/tune"
 )
 
 // The engines, by their names in the log.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 )
 
 // ReadGroups gives groups to the table that was read last. Each line lists the tracks of one group, and lines that share

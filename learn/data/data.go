@@ -15,7 +15,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn"
 )
 

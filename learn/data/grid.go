@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // Grid is a whole table, for those who read it by columns and write its rows back.

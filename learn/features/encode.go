@@ -9,7 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/spanning"
+	"mrfopt/internal/base/spanning"
 	"mrfopt/learn/data"
 )
 

@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/samber/lo"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 )
 
 // Graphs counts edges and groups over frames. A group is a connected component of two nodes or more.

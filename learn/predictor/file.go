@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"mrfopt/internal/modelfile"
+	"mrfopt/internal/exchange/modelfile"
 	"mrfopt/learn/data"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"mrfopt/infer"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/learn/predictor"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/samber/lo"
 
 	"mrfopt/infer"
-	"mrfopt/internal/disjoint"
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/disjoint"
+	"mrfopt/internal/base/parallel"
 	"mrfopt/learn"
 	"mrfopt/learn/data"
 	"mrfopt/learn/features"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 	"mrfopt/learn/data"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/mrf"
 )
 

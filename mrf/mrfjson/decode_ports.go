@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

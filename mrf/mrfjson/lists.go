@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

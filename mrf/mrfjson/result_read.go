@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // pieceSize is the length past which a record is cut into pieces.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -19,8 +19,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"mrfopt/internal/files"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/files"
+	"mrfopt/internal/exchange/ndarray"
 )
 
 // The arrays may take freeBytes or files.MaxExpansion times the size of the archive, whichever is more. Each problem

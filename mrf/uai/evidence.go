@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 

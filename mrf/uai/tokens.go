@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/exchange/files"
 )
 
 // tokens splits a file at white space, and skips comments from '#' to the end of the line.

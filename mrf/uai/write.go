@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 

@@ -1,4 +1,4 @@
-"""Packs arrays for the worker, and unpacks its replies. The Go package internal/wire describes the messages."""
+"""Packs arrays for the worker, and unpacks its replies. The Go package internal/exchange/wire describes the messages."""
 
 import json
 import os

@@ -8,7 +8,7 @@ import (
 
 	"mrfopt/formulation"
 	"mrfopt/infer"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
 )
 

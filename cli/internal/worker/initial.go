@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"mrfopt/batch"
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"mrfopt/batch"
 	"mrfopt/infer"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/ndarray"
 )
 
 // optionNames lists the keywords of a call that are no arrays: the worker's own, and then infer.Options.

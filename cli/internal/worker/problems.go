@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"mrfopt/batch"
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"mrfopt/batch"
 	"mrfopt/infer"
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/files"
-	"mrfopt/internal/wire"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/files"
+	"mrfopt/internal/exchange/wire"
 	"mrfopt/mrf"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/samber/lo"
 
 	"mrfopt/infer"
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/ndarray"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/learn"
 	"mrfopt/track"
 )

@@ -17,10 +17,10 @@ import (
 	"mrfopt/backend/driver"
 	"mrfopt/batch"
 	"mrfopt/infer"
-	"mrfopt/internal/arrayform"
-	"mrfopt/internal/files"
-	"mrfopt/internal/score"
-	"mrfopt/internal/wire"
+	"mrfopt/internal/analysis/score"
+	"mrfopt/internal/exchange/arrayform"
+	"mrfopt/internal/exchange/files"
+	"mrfopt/internal/exchange/wire"
 	"mrfopt/mrf"
 )
 

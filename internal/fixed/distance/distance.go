@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/work"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/engine/work"
 )
 
 // rounding is the relative error up to which two costs count as equal.

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/tune"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/tune"
-	"mrfopt/internal/work"
 )
 
 const ascentName = "ascent"

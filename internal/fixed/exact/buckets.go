@@ -2,9 +2,9 @@ package exact
 
 import (
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/tune"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/tune"
-	"mrfopt/internal/work"
 )
 
 var (

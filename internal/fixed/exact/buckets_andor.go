@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // A solution is the index in andOrSearch.solutions of a subtree's labelling: the label of its top node, and then the

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"mrfopt/internal/pages"
+	"mrfopt/internal/base/pages"
 )
 
 // contextCache is a hash table of subtrees' values, by node and key. It grows up to a limit. Of two entries that

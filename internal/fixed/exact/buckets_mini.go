@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // tableSetUp is the work of planning a bucket, or a table in it.

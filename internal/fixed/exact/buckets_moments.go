@@ -3,10 +3,10 @@ package exact
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // matchMoments shifts costs among the mini-buckets of a bucket, until they have the same min-marginal on the nodes that

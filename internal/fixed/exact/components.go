@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // componentSum solves a model as the sum of the components that presolve leaves.

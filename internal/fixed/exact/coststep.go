@@ -3,9 +3,9 @@ package exact
 import (
 	"math"
 
-	"mrfopt/internal/memo"
-	"mrfopt/internal/scale"
-	"mrfopt/internal/work"
+	"mrfopt/internal/costs/memo"
+	"mrfopt/internal/costs/scale"
+	"mrfopt/internal/engine/work"
 	"mrfopt/mrf"
 )
 

@@ -3,9 +3,9 @@ package exact
 import (
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
-	"mrfopt/internal/work"
 )
 
 // descent is the method expansion as an engine. Messages take many sweeps to cross a region with no unary costs, as between

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/sat"
-	"mrfopt/internal/work"
+	"mrfopt/internal/fixed/sat"
 )
 
 // Penalties are at least penaltyRatio times the other costs paid, and at most largestPenaltyShare of the nodes and terms

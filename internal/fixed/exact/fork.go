@@ -1,8 +1,8 @@
 package exact
 
 import (
-	"mrfopt/internal/pages"
-	"mrfopt/internal/parallel"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/base/parallel"
 )
 
 // forksAtOnce limits the cores of one solve. Each fork gets that fraction of the memory for tables.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"mrfopt/internal/base/heap"
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/heap"
-	"mrfopt/internal/work"
 )
 
 const (

@@ -1,6 +1,6 @@
 package exact
 
-import "mrfopt/internal/work"
+import "mrfopt/internal/engine/work"
 
 // propagate restores full directional arc consistency (Larrosa and Schiex, 2003) around the nodes that have changed,
 // within a limited number of moves. Like the functions below, it reports whether the branch is still open.

@@ -3,10 +3,10 @@ package exact
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // network is a cost function network: a reparametrised model that changes in place, and can be restored from a trail.

@@ -3,10 +3,10 @@ package exact
 import (
 	"slices"
 
+	"mrfopt/internal/engine/tune"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
-	"mrfopt/internal/tune"
 	"mrfopt/mrf"
 )
 

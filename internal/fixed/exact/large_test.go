@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

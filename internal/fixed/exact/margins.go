@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/analysis/margin"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/margin"
 	"mrfopt/mrf"
 )
 

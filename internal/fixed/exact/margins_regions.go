@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/analysis/margin"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/margin"
 )
 
 // pricedModel is a model for package margin. Its nodes cost their beliefs, and its links are the reparametrised terms.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/margin"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
 )

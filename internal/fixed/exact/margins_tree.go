@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/fixed/passing"
 )
 

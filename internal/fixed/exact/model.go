@@ -1,7 +1,7 @@
 package exact
 
 import (
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
 )

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -6,11 +6,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -3,10 +3,10 @@ package exact
 import (
 	"iter"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // dualPoint is a model with its multipliers, in the general or the packed form.

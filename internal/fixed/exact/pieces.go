@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/engine/tune"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/tune"
 )
 
 const piecesName = "pieces"

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"mrfopt/internal/engine"
-	"mrfopt/internal/tune"
+	"mrfopt/internal/engine/tune"
 )
 
 // plan is the engines that take turns on a component that TRW-S has left open, each with its share of the work.

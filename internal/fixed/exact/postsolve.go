@@ -3,7 +3,7 @@ package exact
 import (
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/fixed/minsum"
 )
 

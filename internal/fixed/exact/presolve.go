@@ -3,11 +3,11 @@ package exact
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // mostCopiedEntries limits the copies of shared tables that are made to drop pruned labels.

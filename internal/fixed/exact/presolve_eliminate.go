@@ -3,11 +3,11 @@ package exact
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // merge adds term f to one whose scope contains its own, or else adds to f the terms that it contains.

@@ -4,13 +4,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/engine/tune"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/tune"
-	"mrfopt/internal/work"
 )
 
 var (

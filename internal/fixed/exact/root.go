@@ -3,12 +3,12 @@ package exact
 import (
 	"math"
 
+	"mrfopt/internal/costs/memo"
+	"mrfopt/internal/engine/memory"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/expansion"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/memo"
-	"mrfopt/internal/memory"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -19,12 +19,12 @@ import (
 	"slices"
 	"sync"
 
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/engine"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/packed"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

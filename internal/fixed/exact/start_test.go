@@ -3,8 +3,8 @@ package exact
 import (
 	"testing"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 
 	"mrfopt/internal/engine"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/work"
 )
 
 // bounds is what is known about the optimum of a model.

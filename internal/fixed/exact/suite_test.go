@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mrfopt/internal/files"
+	"mrfopt/internal/engine/tune"
+	"mrfopt/internal/exchange/files"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/tune"
 	"mrfopt/mrf"
 	"mrfopt/mrf/npz"
 	"mrfopt/mrf/uai"

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"mrfopt/internal/work"
+	"mrfopt/internal/engine/work"
 	"mrfopt/mrf"
 )
 

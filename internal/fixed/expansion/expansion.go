@@ -6,8 +6,8 @@ import (
 	"math"
 	"unsafe"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -3,8 +3,8 @@ package expansion
 import (
 	"math"
 
-	"mrfopt/internal/pages"
-	"mrfopt/internal/work"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/engine/work"
 )
 
 // network finds a minimum cut by the algorithm of Boykov and Kolmogorov (2004). It grows one search tree from the source

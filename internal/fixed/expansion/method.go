@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

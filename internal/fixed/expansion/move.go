@@ -3,8 +3,8 @@ package expansion
 import (
 	"math"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // mover finds the best expansion of one label, as a minimum cut in which the nodes on the source's side switch.

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/work"
 )
 
 // Candidates makes a round trip, and lists for each label the nodes at which its belief is nearly the least. A node is in

@@ -9,13 +9,13 @@ package packed
 import (
 	"math"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/distance"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/pages"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -4,12 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/exactsum"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/costs/exactsum"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/pages"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/exactsum"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/costs/exactsum"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/memo"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
 	"mrfopt/internal/fixed/passing"
-	"mrfopt/internal/memo"
-	"mrfopt/internal/pages"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

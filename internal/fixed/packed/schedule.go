@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mrfopt/internal/base/parallel"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/parallel"
 	"mrfopt/mrf"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // Reader returns a copy of d for decoding and local search on another core. The model must have no Pⁿ Potts term.

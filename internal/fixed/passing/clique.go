@@ -1,7 +1,7 @@
 package passing
 
 import (
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/fixed/minsum"
 )
 

@@ -3,9 +3,9 @@ package passing
 import (
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // Decode completes labels, or makes them all if that is nil. Each node in turn takes its best label, given the labels

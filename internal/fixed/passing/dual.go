@@ -3,10 +3,10 @@ package passing
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -3,10 +3,10 @@ package passing
 import (
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/soft"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/distance"
-	"mrfopt/internal/soft"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // truncatedLinear is a square table base + min(slope·|a − b|, limit), which covers Potts and linear tables too.

@@ -1,9 +1,9 @@
 package passing
 
 import (
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/distance"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // truncatedQuadratic is a square table base + min(slope·(a − b)², limit). The weighted slope must not be negative.

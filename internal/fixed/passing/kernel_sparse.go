@@ -3,7 +3,7 @@ package passing
 import (
 	"slices"
 
-	"mrfopt/internal/work"
+	"mrfopt/internal/engine/work"
 )
 
 // sparse holds a table by rows and by columns. Truncated costs have this form, and their min-marginals then take time

@@ -11,9 +11,9 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/factor"
-	"mrfopt/internal/memo"
-	"mrfopt/internal/work"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/memo"
+	"mrfopt/internal/engine/work"
 	"mrfopt/mrf"
 )
 

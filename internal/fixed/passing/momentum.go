@@ -1,8 +1,8 @@
 package passing
 
 import (
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
-	"mrfopt/internal/work"
 )
 
 // Momentum is fixed.Momentum for a Dual. The model must have no Pⁿ Potts term.

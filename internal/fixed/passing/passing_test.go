@@ -6,11 +6,11 @@ import (
 	"slices"
 	"testing"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/passing"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

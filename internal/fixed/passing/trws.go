@@ -1,8 +1,8 @@
 package passing
 
 import (
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/work"
 )
 
 // Ascend makes a sweep with no cutoff, and returns the bound.

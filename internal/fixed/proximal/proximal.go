@@ -11,10 +11,10 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/minsum"
-	"mrfopt/internal/soft"
 	"mrfopt/mrf"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/fixed"
 	"mrfopt/internal/fixed/proximal"
 	"mrfopt/internal/mrftest"

@@ -3,8 +3,8 @@ package assignment
 import (
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/unknown/bipartite"
-	"mrfopt/internal/work"
 )
 
 // Violations are few and far apart, so each gets a branch and bound of its own, which starts from the root's prices.

@@ -1,6 +1,6 @@
 package assignment
 
-import "mrfopt/internal/buffer"
+import "mrfopt/internal/base/buffer"
 
 // anyLabel is the label of a domain that imposes none.
 const anyLabel = -1

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/mrf"
 )
 

@@ -3,7 +3,7 @@ package assignment
 import (
 	"slices"
 
-	"mrfopt/internal/margin"
+	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/unknown/bipartite"
 	"mrfopt/mrf"
 )

@@ -3,8 +3,8 @@ package assignment
 import (
 	"slices"
 
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/unknown/bipartite"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

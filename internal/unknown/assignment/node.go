@@ -3,7 +3,7 @@ package assignment
 import (
 	"math"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // rounding is the relative error of a sum of a few costs.

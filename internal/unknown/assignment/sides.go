@@ -3,7 +3,7 @@ package assignment
 import (
 	"slices"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 	"mrfopt/mrf"
 )
 

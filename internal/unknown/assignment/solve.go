@@ -14,9 +14,9 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
+	"mrfopt/internal/engine/work"
 	"mrfopt/internal/unknown/bipartite"
-	"mrfopt/internal/work"
 	"mrfopt/mrf"
 )
 

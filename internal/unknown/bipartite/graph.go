@@ -12,7 +12,7 @@ package bipartite
 import (
 	"math"
 
-	"mrfopt/internal/pages"
+	"mrfopt/internal/base/pages"
 )
 
 var inf = math.Inf(1)

@@ -3,9 +3,9 @@ package bipartite
 import (
 	"math"
 
-	"mrfopt/internal/exactsum"
-	"mrfopt/internal/pages"
-	"mrfopt/internal/work"
+	"mrfopt/internal/base/pages"
+	"mrfopt/internal/costs/exactsum"
+	"mrfopt/internal/engine/work"
 )
 
 // Solve gives every vertex its quota, unless the meter stops. It reports false if that is proved to be impossible.

@@ -3,7 +3,7 @@ package bipartite
 import (
 	"math"
 
-	"mrfopt/internal/work"
+	"mrfopt/internal/engine/work"
 )
 
 // trial records the changes to a solved graph, so that a branch and bound can take them back.

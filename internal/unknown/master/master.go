@@ -19,7 +19,7 @@ import (
 	"math"
 
 	"mrfopt/backend"
-	"mrfopt/internal/scale"
+	"mrfopt/internal/costs/scale"
 	"mrfopt/internal/unknown/star"
 	"mrfopt/mrf"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"mrfopt/backend"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 	"mrfopt/internal/unknown/star"
 )
 

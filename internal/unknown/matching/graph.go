@@ -1,6 +1,6 @@
 package matching
 
-import "mrfopt/internal/buffer"
+import "mrfopt/internal/base/buffer"
 
 // none stands for a missing arc or node.
 const none = -1

@@ -18,7 +18,7 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Edge joins two different vertices. Its weight must be below +Inf; an edge without positive weight is never chosen.

@@ -3,7 +3,7 @@ package matching
 import (
 	"math"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // margin is how many edges beyond its capacity a vertex may bring into the core in one round.

@@ -1,6 +1,6 @@
 package matching
 
-import "mrfopt/internal/buffer"
+import "mrfopt/internal/base/buffer"
 
 // patience is the size at which a lone tree is put off.
 const patience = 250

@@ -3,7 +3,7 @@ package matching
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Sweeps of coordinate descent before the search. They cost far less than the trees they save, except on small

@@ -1,7 +1,7 @@
 package star
 
 import (
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 )
 
 const (

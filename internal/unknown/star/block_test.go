@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/soft"
 	"mrfopt/mrf"
 	"mrfopt/mrf/generate"
 )

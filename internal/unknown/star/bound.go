@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/soft"
 )
 
 // evaluation is what the last Bound found out.

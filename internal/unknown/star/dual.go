@@ -5,9 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/soft"
 )
 
 // EdgeState is what a search has decided about an edge.

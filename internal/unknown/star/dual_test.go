@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/internal/costs/soft"
 	"mrfopt/internal/mrftest"
-	"mrfopt/internal/soft"
 	"mrfopt/mrf"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/soft"
 )
 
 // focus is a compact copy of the part of the dual that sweeps work on: the multipliers of the labels and edges that are

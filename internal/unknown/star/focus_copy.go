@@ -3,7 +3,7 @@ package star
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // The second step of a focus copies what has been marked, and folds in the rest as constants.

@@ -3,7 +3,7 @@ package star
 import (
 	"testing"
 
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 	"mrfopt/mrf/generate"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/soft"
 )
 
 // The first step of a focus marks the labels, edges and nodes that are ambiguous.

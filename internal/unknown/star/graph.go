@@ -3,7 +3,7 @@ package star
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // A half is one end of an edge: twice the edge's index, plus its side.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/mrf"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/internal/unknown/matching"
 )
 

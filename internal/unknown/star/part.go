@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Part is a model taken from a larger one.

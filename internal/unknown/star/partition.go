@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/soft"
 )
 
 // Partition bounds a model by cutting it into pieces that are solved apart. An edge or term between two pieces is left

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // Worker extracts pieces and records their answers. Workers may handle different pieces at once.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/soft"
 )
 
 // lifted has the multipliers of one end of an edge: its own, or its port's price where that is higher.

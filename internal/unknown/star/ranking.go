@@ -3,7 +3,7 @@ package star
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // insertionDepth is the most values that a ranking keeps in order as they come. Beyond it, sorting once is faster.

@@ -3,7 +3,7 @@ package star
 import (
 	"slices"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 )
 
 // Recombine returns a solution at least as good as both x and y. The nodes at which they differ fall into groups that

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"mrfopt/internal/factor"
+	"mrfopt/internal/costs/factor"
 )
 
 // rivalGraph gathers the fixed pairs that only say "not both": those that cost nothing, and forbid exactly the labels

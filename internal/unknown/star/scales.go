@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"mrfopt/internal/scale"
+	"mrfopt/internal/costs/scale"
 )
 
 // sampled is about the number of edges or terms that an estimate looks at.

@@ -3,8 +3,8 @@ package star
 import (
 	"slices"
 
-	"mrfopt/internal/buffer"
-	"mrfopt/internal/factor"
+	"mrfopt/internal/base/buffer"
+	"mrfopt/internal/costs/factor"
 )
 
 // Splicer extracts regions, and splices their answers into the reference. It is for one goroutine.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"mrfopt/internal/parallel"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/base/parallel"
+	"mrfopt/internal/costs/soft"
 )
 
 const (

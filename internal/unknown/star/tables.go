@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 	"mrfopt/mrf"
 )
 

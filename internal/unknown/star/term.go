@@ -1,8 +1,8 @@
 package star
 
 import (
-	"mrfopt/internal/factor"
-	"mrfopt/internal/soft"
+	"mrfopt/internal/costs/factor"
+	"mrfopt/internal/costs/soft"
 )
 
 // Term is a cost that is always paid: a table, a Pⁿ Potts cost, or a clique of rivals.

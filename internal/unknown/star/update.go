@@ -1,7 +1,7 @@
 package star
 
 import (
-	"mrfopt/internal/buffer"
+	"mrfopt/internal/base/buffer"
 )
 
 // update raises the smoothed bound over the multipliers of one node in focus, and sets its beliefs.

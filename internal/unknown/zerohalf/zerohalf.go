@@ -11,7 +11,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 )
 
 // Row is a constraint modulo 2. A slack is one more column, which only its own row has.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"mrfopt/internal/disjoint"
+	"mrfopt/internal/base/disjoint"
 )
 
 // Edge costs Cost if its ends are in the same part.
