@@ -169,6 +169,20 @@ func TestShardsShareOutTheBatch(t *testing.T) {
 	}
 }
 
+// Every shard must learn that problems may be missing, or a short input would pass for a finished one.
+func TestEveryShardReportsAnInputThatIsCutOff(t *testing.T) {
+	text := input(10)
+	for index := range 3 {
+		var last error
+		for _, last = range batch.Shard(source(text[:len(text)-10]), index, 3) {
+			continue
+		}
+		if last == nil || !strings.Contains(last.Error(), "line 10") {
+			t.Errorf("shard %d ends with %v", index, last)
+		}
+	}
+}
+
 // BenchmarkOverhead times everything but solving, for one tiny problem.
 func BenchmarkOverhead(b *testing.B) {
 	text := input(b.N)

@@ -128,3 +128,34 @@ func TestHugeDegreeCostsEqualEnumeration(t *testing.T) {
 		}
 	}
 }
+
+// polls returns how often a solve on one core looks at its context, which counts its work.
+func polls(t *testing.T, p *mrf.Problem, limit int64) (mrf.Result, int64) {
+	t.Helper()
+	ctx := mrftest.CancelAfter(t, limit)
+	result, err := infer.Solve(ctx, p, infer.Settings{Workers: 1, TimeLimit: infer.NoTimeLimit})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, ctx.Late()
+}
+
+// A hub pays less for each further edge, so every count of its edges is a case of its own.
+func TestAHubWithConcaveCostsStopsWhenAsked(t *testing.T) {
+	const spokes = 3000
+	p := &mrf.Problem{Unary: slices.Repeat([][]float64{{0, 0.1}}, spokes+1)}
+	costs := make([]float64, spokes+1)
+	for d := range costs {
+		costs[d] = 10 * math.Sqrt(float64(d))
+	}
+	port := p.AddPort(mrf.Port{Name: "hub", Cost: [][]float64{costs}})
+	agree := mrf.NewTable("", 2, 2, func(a, b int) float64 { return []float64{-1, -0.2, -0.2, -1.2}[2*a+b] })
+	for i := 1; i <= spokes; i++ {
+		p.Pairs = append(p.Pairs, mrf.Pair{I: 0, J: i, Ports: [2]mrf.PortID{port, port}, Cost: agree.Times(float64(1+i%7) / 7)})
+	}
+	for _, limit := range []int64{0, 10, 100} {
+		if result, late := polls(t, p, limit); result.Energy > 0 || late > 200 {
+			t.Errorf("after %d polls: energy %v, and %d more polls", limit, result.Energy, late)
+		}
+	}
+}

@@ -82,6 +82,11 @@ func (r *Reader) NextRecord() (*Record, error) {
 		return nil, io.EOF
 	}
 	record, err := r.read()
+	if err == nil && r.split.cutOff && !r.split.inArray { // More problems may be missing, so it is the stream's fault.
+		r.ended = true
+		_, err = record.Decode()
+		return nil, err
+	}
 	if err == nil {
 		return record, nil
 	}

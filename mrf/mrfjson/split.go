@@ -41,6 +41,7 @@ type splitter struct {
 	line       int  // of pos
 	begun      bool // something other than white space has been met
 	inArray    bool
+	cutOff     bool // the stream has ended inside a record
 	depth      int
 	quoted     uint8 // quote inside a string, and otherwise 0
 	container  byte  // the bracket that opened depth 2
@@ -212,7 +213,7 @@ func (s *splitter) scan() (piece, error) {
 			if !errors.Is(s.err, io.EOF) {
 				return piece{}, s.err
 			}
-			p.unclosed = true
+			p.unclosed, s.cutOff = true, true
 			return s.take(p), nil
 		}
 		c := s.buffer[s.pos]

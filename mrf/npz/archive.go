@@ -69,7 +69,7 @@ func (a *Archive) Digest() uint64 { return a.digest }
 // ProblemBytes returns about the most memory that one problem takes while it is solved.
 func (a *Archive) ProblemBytes() int { return int(a.set.ProblemBytes()) }
 
-// CheckMemory refuses a grid that Problem could not make within a limit in bytes, and says what solving it takes.
+// CheckMemory refuses a problem that Problem could not make within a limit in bytes, and says what solving it takes.
 func (a *Archive) CheckMemory(limit int64) error { return a.set.CheckMemory(limit, a.name) }
 
 // Problem returns problem k, for 0 ≤ k < Len, validated. With no id array, its ID is k in a batch and otherwise the

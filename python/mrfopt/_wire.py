@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from datetime import timedelta
 from functools import lru_cache
 from numbers import Number
@@ -85,7 +84,8 @@ class Request:
         return _describe(name, array.dtype, array.shape, "set" if unordered else layout, array.nbytes)
 
     def _add_sparse(self, name: str, matrix: Any) -> list[str]:
-        rows = matrix.tocsr(copy=True)
+        form = getattr(matrix, "format", "")
+        rows = _diagonals_as_rows(matrix) if form == "dia" else matrix.tocsr(copy=True)
         rows.sum_duplicates()  # which also sorts
         entries = rows.tocoo()
         positions = entries.row.astype(np.int64) * entries.shape[-1] + entries.col
@@ -93,8 +93,17 @@ class Request:
         self._parts += [positions.tobytes(), values.tobytes()]
         return [
             _describe(name, positions.dtype, positions.shape, "positions", positions.nbytes),
-            _describe(name, values.dtype, tuple(map(int, matrix.shape)), "sparse", values.nbytes),
+            _describe(name, values.dtype, tuple(map(int, matrix.shape)), "padded" if form in ("bsr", "dia") else "sparse", values.nbytes),
         ]
+
+
+def _diagonals_as_rows(matrix: Any) -> Any:
+    """Convert a matrix of diagonals to CSR with its zeros, which SciPy would drop."""
+    places = matrix.copy()
+    places.data = np.arange(1, matrix.data.size + 1).reshape(matrix.data.shape)
+    rows = places.tocsr()
+    rows.data = matrix.data.ravel()[rows.data - 1]
+    return rows
 
 
 @lru_cache(maxsize=1024)
@@ -144,7 +153,7 @@ def _plain(name: str, value: Any) -> Any:
 
 def _unwrapped(name: str, value: Any) -> Any:
     """Make tensors fit for NumPy, and refuse the masks that it would drop, also inside lists."""
-    if isinstance(value, list | tuple | deque):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes | memoryview):
         return [item if type(item) in (float, int) else _unwrapped(name, item) for item in value]
     if hasattr(value, "detach"):  # A tensor may have a gradient, be on another device, or be bfloat16.
         tensor = value.detach().cpu()

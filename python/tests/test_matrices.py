@@ -79,6 +79,24 @@ def test_what_has_two_readings_is_refused(problem, message):
         mrfopt.solve(problem)
 
 
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "bsr", "dia"])
+def test_zeros_that_may_be_padding_are_never_guessed(form):
+    weights = stored(4, (0, 2, 1.0), (1, 3, 0.0))
+    weights = weights.tobsr(blocksize=(2, 2)) if form == "bsr" else weights.asformat(form)
+    if form in ("bsr", "dia"):
+        with pytest.raises(mrfopt.ProblemError, match="could mean no pair"):
+            mrfopt.solve(ENDS, unary=np.zeros((4, 1)), weights=weights)
+    else:
+        assert mrfopt.solve(ENDS, unary=np.zeros((4, 1)), weights=weights).edges.tolist() == [[0, 2], [1, 3]]
+    assert mrfopt.solve(unary=np.zeros((4, 1)), table=[[-1]], weights=weights, max_degree=1).edges.tolist() == [[0, 2]]
+
+
+@pytest.mark.parametrize("problem", [dict(unary=np.zeros((300, 300, 2)), grid=8), dict(unary=np.zeros((2000, 2)), max_degree=1)])
+def test_implied_pairs_are_refused_before_they_pass_the_memory_limit(problem):
+    with pytest.raises(mrfopt.ProblemError, match="solving the problem needs about"):
+        mrfopt.solve(problem, table=np.eye(2), memory_limit="5MB")
+
+
 def test_a_matrix_that_is_accepted_has_the_optimum_of_both_readings_of_its_zeros():
     accepted = 0
     for seed in range(600):

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"mrfopt/batch"
+	"mrfopt/infer"
 	"mrfopt/internal/exchange/arrayform"
 	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
@@ -107,7 +109,7 @@ func (c *call) newSet(arrays []ndarray.Array) (*arrayform.Set, error) {
 	if set.ProblemBytes() > max(freeCallBytes, float64(set.Expansion())*8*size) {
 		return nil, fmt.Errorf("the problem would take %.0f GiB; list the candidates in pairs, or make weights a sparse matrix", set.ProblemBytes()/(1<<30))
 	}
-	return set, nil
+	return set, set.CheckMemory(cmp.Or(c.options.Settings.MemoryLimit, infer.DefaultMemoryLimit), "the problem")
 }
 
 // frame returns one of the problems that a call lists. The call's keywords supply the arrays that it lacks.

@@ -68,7 +68,7 @@ func (d *decoder) densePairs(arrays *pairArrays) error {
 	if m.tableIndex != nil {
 		m.noTable = mrf.NewTable("", d.labels, d.labels, func(_, _ int) float64 { return 0 })
 	}
-	if m.ports != nil && !m.sparse {
+	if m.ports != nil && (!m.sparse || m.weights.Padded) {
 		if err := d.validate(); err != nil { // There are no pairs yet, and the ports must be fit to read.
 			return err
 		}
@@ -114,6 +114,8 @@ const (
 func (m *matrices) claimOf(pair *mrf.Pair, directed bool) claim {
 	table, marked := pair.Cost.Table, pair.Required && varies(m.required)
 	stored := m.sparse && m.weights.Stores(pair.I, pair.J)
+	padding := stored && m.weights.Padded && pair.Cost.Weight == 0 // It is as ambiguous as a dense zero.
+	stored = stored && !padding
 	noWeight := pair.Cost.Weight == 0 && varies(m.weights) && !stored
 	switch {
 	case pair.Cost.Forbidden() && directed && !marked:
@@ -122,7 +124,7 @@ func (m *matrices) claimOf(pair *mrf.Pair, directed bool) claim {
 		return stated
 	case marked || stored || pair.Fixed && varies(m.fixed) && forbids(table):
 		return implied
-	case noWeight && (m.sparse || m.weights.IsBool() || table == m.noTable):
+	case noWeight && (m.sparse && !padding || m.weights.IsBool() || table == m.noTable):
 		return absent
 	}
 	return blank

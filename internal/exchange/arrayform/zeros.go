@@ -78,5 +78,5 @@ func twoReadings(pair *mrf.Pair) error {
 		kept = "a pair that keeps only the infinite costs of its table"
 	}
 	return fmt.Errorf("the zero at [%d, %d] could mean no pair, or %s, and the answer can depend on which; "+
-		"list the candidates in pairs, or store only them in a sparse matrix of weights", pair.I, pair.J, kept)
+		"list the candidates in pairs, or store only them in a sparse matrix of weights, as CSR or COO", pair.I, pair.J, kept)
 }

@@ -13,9 +13,11 @@ type Array struct {
 	Shape []int
 	// Unordered says that the order along the first axis is arbitrary, as that of a Python set is.
 	Unordered bool
-	strides   []int // in entries
-	offset    int
-	storage   storage
+	// Padded says that a sparse array's stored zeros may only fill its blocks or diagonals.
+	Padded  bool
+	strides []int // in entries
+	offset  int
+	storage storage
 }
 
 // Len returns the number of entries in an array of the given shape.

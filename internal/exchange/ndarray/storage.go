@@ -117,7 +117,7 @@ func Sparse(shape []int, positions, values Array) (Array, error) {
 	if !valid {
 		return values, errors.New("the sparse matrix is damaged")
 	}
-	return Array{Name: values.Name, Shape: shape, strides: strides(shape, false), storage: sparse{at, values.storage}}, nil
+	return Array{Name: values.Name, Shape: shape, Padded: values.Padded, strides: strides(shape, false), storage: sparse{at, values.storage}}, nil
 }
 
 // StoredLen returns the number of entries that are in memory.

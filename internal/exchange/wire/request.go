@@ -6,7 +6,7 @@
 // where problems and starts are lists of groups of arrays, and any other member but call is one group. An ARRAY is
 // [name, dtype, shape, layout, bytes].
 // The layout is "C", "F", or "set" for rows in no order. A sparse array is two, with the layouts "positions" and then
-// "sparse". A reply is
+// "sparse", or "padded" if its zeros may only fill blocks or diagonals. A reply is
 //
 //	{"records": [[{name: scalar, ...}, [[name, dtype, shape, offset], ...]], ...], "bytes": total}
 //
@@ -150,8 +150,8 @@ func (r *Reader) group(d *jx.Decoder) (arrays []ndarray.Array, err error) {
 }
 
 func (r *Reader) build(a description, data []byte) (ndarray.Array, error) {
-	shape := a.shape
-	if a.layout == "sparse" {
+	shape, sparse := a.shape, a.layout == "sparse" || a.layout == "padded"
+	if sparse {
 		shape = r.positions.Shape
 	}
 	size, err := ndarray.Bytes(a.dtype, shape)
@@ -162,8 +162,8 @@ func (r *Reader) build(a description, data []byte) (ndarray.Array, error) {
 		return ndarray.Array{}, fmt.Errorf("it has %d bytes, and its shape needs %d", len(data), size)
 	}
 	array := ndarray.New(a.name, a.dtype, shape, a.layout == "F", data)
-	array.Unordered = a.layout == "set"
-	if a.layout == "sparse" {
+	array.Unordered, array.Padded = a.layout == "set", a.layout == "padded"
+	if sparse {
 		return ndarray.Sparse(a.shape, r.positions, array)
 	}
 	return array, nil
