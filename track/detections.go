@@ -123,6 +123,19 @@ func (r *columnReader) all(names []string) [][]float64 {
 	return lo.Map(names, func(name string, _ int) []float64 { return r.numbers(name) })
 }
 
+// states returns Detections.States and StateScore for a column of names.
+func (r *columnReader) states(name string) (states []string, scores [][]float64) {
+	var seen []string
+	if seen, r.err = r.Names(name); r.err != nil {
+		return nil, nil
+	}
+	states, scores, err := ScoreStates(seen)
+	if err != nil {
+		r.refuse(name, 0, err.Error())
+	}
+	return states, scores
+}
+
 // refuse records a fault of a cell, unless the row is negative.
 func (r *columnReader) refuse(column string, row int, cause string) {
 	if row >= 0 && r.err == nil {
@@ -147,11 +160,8 @@ func (c Columns) Read(t Table) (*Detections, error) {
 	for k := 0; k < len(c.Features) && r.err == nil; k++ {
 		d.Features[k], r.err = t.Numbers(c.Features[k])
 	}
-	if c.State != "" && r.err == nil {
-		var seen []string
-		if seen, r.err = t.Names(c.State); r.err == nil {
-			d.States, d.StateScore, r.err = ScoreStates(seen)
-		}
+	if c.State != "" && len(d.Frame) > 0 && r.err == nil {
+		d.States, d.StateScore = r.states(c.State)
 	}
 	if len(box) > 0 && r.err == nil {
 		d.Position, d.Size = d.Position[:2], d.Position[2:]

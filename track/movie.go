@@ -44,13 +44,17 @@ type movie struct {
 	spread *mat.SymDense
 }
 
-// scaled returns the detections in one unit.
+// scaled returns the detections in one unit. A third axis that never varies, as programs write for a flat image, is
+// dropped: every link would seem to predict it perfectly, which would favour links over all else.
 func (d Detections) scaled() *Detections {
 	scale := func(column []float64, a int) []float64 {
 		return floats.ScaleTo(make([]float64, len(column)), d.Scale[a], column)
 	}
 	if len(d.Scale) > 0 {
 		d.Position, d.Size = lo.Map(d.Position, scale), lo.Map(d.Size, scale)
+	}
+	if len(d.Position) == 3 && slices.Min(d.Position[2]) == slices.Max(d.Position[2]) {
+		d.Position = d.Position[:2]
 	}
 	return &d
 }

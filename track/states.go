@@ -20,7 +20,7 @@ func ScoreStates(seen []string) (states []string, scores [][]float64, err error)
 	const guessed = 0.1
 	of, states := numberNames(seen)
 	if len(states) == 0 || len(states) > maxStates {
-		return nil, nil, fmt.Errorf("the column of states has %d different names; it needs 1 to %d", len(states), maxStates)
+		return nil, nil, fmt.Errorf("there are %d different states, and there must be 1 to %d", len(states), maxStates)
 	}
 	counts := lo.CountValues(of)
 	for a := range states {

@@ -166,6 +166,7 @@ func TestBadInput(t *testing.T) {
 		`line 2: column y: "far" is not`:         {table: "frame,x,y 0,5,far"},
 		"line 2: column height: the box has no":  {table: "frame,left,top,width,height 0,1,1,5,0"},
 		`no column "y"`:                          {table: "frame,x 0,1"},
+		"line 2: column s: there are 0":          {table: "frame,x,y,s 0,1,1,", columns: Columns{State: "s"}},
 		"no places":                              {table: "frame,a 0,1"},
 		"no detections":                          {table: "frame,x,y"},
 		"each of the 2 axes":                     {table: table, columns: Columns{Scale: []float64{1, 0}}},
@@ -222,6 +223,15 @@ func TestUnitsOrderAndCoresDoNotMatter(t *testing.T) {
 		if added, removed := got.Changes(want); len(added)+len(removed) > len(want.Links)/100 {
 			t.Errorf("in the unit %g, %v replace %v", unit, added, removed)
 		}
+	}
+}
+
+func TestAConstantDepthDoesNotMatter(t *testing.T) {
+	d := scene{side: 4, frames: 25, walk: 0.05, divides: 0.04}.plain().Detections
+	flat := run(t, d, Options{Divide: true})
+	d.Position = append(d.Position, slices.Repeat([]float64{7}, len(d.Frame)))
+	if deep := run(t, d, Options{Divide: true}); !slices.Equal(deep.Links, flat.Links) {
+		t.Errorf("got %v with a constant z, and %v without", deep, flat)
 	}
 }
 

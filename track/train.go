@@ -98,7 +98,11 @@ func newModel(examples []Example, options Options) (m *Model, truths [][]Link, e
 		if len(x.Features) != len(examples[0].Features) {
 			return nil, nil, errors.New("the examples have different features")
 		}
-		truths, m.Divide, m.Clutter = append(truths, links), m.Divide || divisions(links) != nil, m.Clutter || slices.Contains(x.Truth.Track, 0)
+		// One daughter shows a division, since her sister may not be labelled.
+		isPartial := slices.Contains(x.Truth.Track, Unknown)
+		toDaughter := func(l Link) bool { return x.Truth.Track[l.From] != x.Truth.Track[l.To] && isPartial }
+		m.Divide = m.Divide || divisions(links) != nil || slices.ContainsFunc(links, toDaughter)
+		truths, m.Clutter = append(truths, links), m.Clutter || slices.Contains(x.Truth.Track, 0)
 		for movie, e := newMovie(x.Detections, 1), 0; e < len(links) && options.MaxGap == 0; e++ {
 			m.MaxGap = max(m.MaxGap, min(movie.gap(links[e].From, links[e].To), usualMaxGap))
 		}

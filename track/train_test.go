@@ -68,6 +68,13 @@ func TestTrainingLearnsStatesAndDivisions(t *testing.T) {
 	}
 }
 
+func TestOneLabelledDaughterShowsThatTracksDivide(t *testing.T) {
+	x, err := TruthColumns{"truth", "mother"}.Read(grid(t, "frame,x,y,truth,mother 0,5,5,1,0 1,5,6,1,0 2,3,6,2,1 2,7,6,,"), Columns{})
+	if err != nil || !train(t, x, 1).Divide {
+		t.Errorf("the model does not divide; the error is %v", err)
+	}
+}
+
 func TestCounts(t *testing.T) {
 	table := grid(t, "frame,x,y,a,pa,b,pb 0,0,0,m,,1,0 1,0,0,m,,1,0 2,0,0,l,m,2,1 2,0,0,r,m,3,1 3,0,0,l,m,3,1 3,0,0,0,,2,1 4,0,0,,,2,1")
 	x, err := TruthColumns{"a", "pa"}.Read(table, Columns{})

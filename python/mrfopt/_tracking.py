@@ -72,8 +72,8 @@ def track(
         divide, merge: let a detection have two successors, or two predecessors.
         max_gap, max_move: the most frames that a link spans, and its greatest length; by default the data decides.
         model: what train_tracker returned, or its file.
-        links: the only candidates, as rows (a, b) or (a, b, cost), or a networkx graph whose edges may have a "cost".
-            The edges of a table that is a graph serve too.
+        links: the only candidates, as rows (a, b) or (a, b, cost), a DataFrame with the columns from, to and
+            perhaps cost, or a networkx graph whose edges may have a "cost". The edges of a table that is a graph serve too.
         rivals: sets of detections of one frame, of each of which at most one is kept.
         costs: replaces costs by name, as in {"start": 5, "divide:*": inf, "divide:metaphase": 0, "a>b": 2}.
         frame, position, sized_box, box, score: other names for the usual columns. A box ends in right and bottom.
@@ -100,7 +100,7 @@ def track(
     }
     if model is not None:
         groups["model"] = as_bytes(model.text.encode() if isinstance(model, Tracker) else Path(os.fspath(model)).read_bytes())
-    places, *records = pool.call(Request("track", groups))
+    places, *records = rows.call(Request("track", groups))
     return Tracks(rows, places, groups["keywords"], records)
 
 
@@ -144,7 +144,8 @@ def train_tracker(
 
 def _column_names(arguments: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: arguments[name] for name in _COLUMN_KEYWORDS if arguments.get(name) is not None}
-    return {name: value if name in ("frame", "score", "cost", "state") else np.atleast_1d(value).tolist() for name, value in given.items()}
+    names = {name: np.atleast_1d(value).astype(float if name == "scale" else str).tolist() for name, value in given.items()}
+    return {name: value[0] if name in ("frame", "score", "cost", "state") else value for name, value in names.items()}
 
 
 def _job(**members: Mapping[str, Any]) -> dict[str, NDArray[np.uint8]]:

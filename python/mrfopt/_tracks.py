@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from importlib import import_module
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -39,6 +41,11 @@ def write_atomically(path: Path, text: str) -> None:
     unfinished.replace(path)
 
 
+def _is_flat(column: Any) -> bool:
+    """Report whether a column is all numbers or all text."""
+    return any(all(isinstance(cell, kind) for cell in column) for kind in (Real, str))
+
+
 class Rows:
     """A user's table, with the name of each of its rows."""
 
@@ -67,11 +74,26 @@ class Rows:
         except KeyError as missing:
             raise ProblemError(f"the table has no detection {missing}") from None
 
+    def call(self, request: Request) -> list[Record]:
+        """Make a call about the table. The program knows only rows, so its errors get their names here."""
+
+        def with_names(rows: re.Match[str]) -> str:
+            return re.sub(r"\d+", lambda row: repr(self.name(int(row[0]))), rows[0])
+
+        try:
+            return pool.call(request)
+        except ProblemError as error:
+            error.args = (re.sub(r"\brows? (\[[\d \[\]]+\]|\d+( and \d+)?)", with_names, str(error)),)
+            raise
+
     def links(self, links: Any) -> dict[str, NDArray[Any]]:
         """Return the columns from, to and perhaps cost."""
         if hasattr(links, "edges"):
             links = [(a, b) if cost is None else (a, b, cost) for a, b, cost in links.edges(data="cost")]
-        links = list(links.itertuples(index=False) if hasattr(links, "iloc") else links)
+        elif hasattr(links, "iloc"):
+            named = [name for name in ("from", "to", "cost") if name in links]
+            links = (links[named] if named[:2] == ["from", "to"] else links).itertuples(index=False)
+        links = list(links)
         if {len(link) for link in links} not in (set(), {2}, {3}):
             raise ProblemError("links must all be (a, b), or all be (a, b, cost)")
         columns = {"from": self.find(link[0] for link in links), "to": self.find(link[1] for link in links)}
@@ -109,7 +131,7 @@ class Tracks:
         return f"<Tracks: {self._rest['summary']}; {self.result.status}>"
 
     def _call(self, name: str, **groups: Mapping[str, Any]) -> list[Record]:
-        return pool.call(Request(name, {"keywords": self._options, "saved": {"bytes": self._rest["saved"]}, **groups}))
+        return self._rows.call(Request(name, {"keywords": self._options, "saved": {"bytes": self._rest["saved"]}, **groups}))
 
     def _link(self, link: Record) -> Link:
         return self._rows.name(link["From"]), self._rows.name(link["To"])
@@ -137,14 +159,17 @@ class Tracks:
         """Return the time and the position, or the centre of the box, in the order of an image's axes."""
         return {axis: self._places[axis] for axis in "tzyx" if axis in self._places}
 
-    def to_networkx(self) -> Any:
-        """Return a DiGraph of the detections that are no clutter, with the table's columns as attributes, and their links."""
-        graph, name = import_module("networkx").DiGraph(), self._rows.name
-        columns = {key: list(self.table[key]) if isinstance(self.table[key], list) else self.table[key].tolist() for key in self.table}
+    def _graph(self, table: Any, name: Callable[[int], Hashable]) -> Any:
+        graph = import_module("networkx").DiGraph()
+        columns = {key: table[key].tolist() if hasattr(table[key], "tolist") else table[key] for key in table}
         for row in np.flatnonzero(self._columns["track"]).tolist():
             graph.add_nodes_from([(name(row), {key: column[row] for key, column in columns.items()})])
         graph.add_edges_from((name(a), name(b)) for a, b in self.result.edges.tolist())
         return graph
+
+    def to_networkx(self) -> Any:
+        """Return a DiGraph of the detections that are no clutter, with the table's columns as attributes, and their links."""
+        return self._graph(self.table, self._rows.name)
 
     def to_napari(self) -> tuple[NDArray[np.float64], dict[int, list[int]]]:
         """Return data and graph for napari's viewer.add_tracks(data, graph=graph). A row of data is track, t, (z,) y, x."""
@@ -157,11 +182,9 @@ class Tracks:
         return data[np.lexsort((data[:, 1], data[:, 0]))], graph
 
     def to_geff(self, path: FilePath) -> None:
-        """Write a new GEFF store, by the package geff. Its nodes are rows, with t, (z,) y, x and the columns of the tracks."""
-        graph, columns = import_module("networkx").DiGraph(), self._coordinates() | self._columns
-        for row in np.flatnonzero(self._columns["track"]).tolist():
-            graph.add_node(row, **{key: column[row].item() for key, column in columns.items()})
-        graph.add_edges_from(self.result.edges.tolist())
+        """Write a new GEFF store, by the package geff. Its nodes are rows, with t, (z,) y, x and the columns of numbers or text."""
+        flat = {str(key): self.table[key] for key in self.table if "/" not in str(key) and _is_flat(self.table[key])}
+        graph = self._graph(flat | self._coordinates() | self._columns, int)
         axes = list(self._coordinates())
         import_module("geff").write(graph, os.fspath(path), axis_names=axes, axis_types=["time", *["space"] * (len(axes) - 1)])
 

@@ -41,7 +41,7 @@ def test_proofreading(table):
     assert doubt.rival is None or doubt.rival in after.added
     assert after.result.energy - tracks.result.energy == pytest.approx(doubt.margin)
     assert list(after.correct(link=[doubt.link]).table.track) == list(tracks.table.track)
-    with pytest.raises(mrfopt.ProblemError, match="both are in frame 0"):
+    with pytest.raises(mrfopt.ProblemError, match="rows 'd0' and 'd1' cannot be linked: both are in frame 0"):
         tracks.correct(link=[("d0", "d1")])
     with pytest.raises(mrfopt.ProblemError, match="no detection 0"):
         tracks.correct(cut=[(0, 1)])
@@ -60,6 +60,22 @@ def test_proofreading(table):
 def test_bad_cells_are_named(columns, message):
     with pytest.raises(mrfopt.ProblemError, match=message):
         mrfopt.track({"frame": [0, 1], "y": [0, 0]} | columns)
+
+
+def test_errors_name_detections_by_their_labels():
+    table = pd.DataFrame(FORK, index=[10, 11, 12, 13, 14])
+    with pytest.raises(mrfopt.ProblemError, match=r"row 12 cannot be linked to both of the rows \[13 14\]"):
+        mrfopt.track(table).correct(link=[(12, 13), (12, 14)])
+    with pytest.raises(mrfopt.ProblemError, match="row 13: column x"):
+        mrfopt.track(table.assign(x=[2, 2, 2, None, 3]))
+    with pytest.raises(mrfopt.ProblemError, match="link 1: column cost"):
+        mrfopt.track(table, links=[(10, 11, 1), (11, 12, np.nan)])
+
+
+def test_columns_are_found_by_name():
+    links = pd.DataFrame({"cost": [1.0], "to": [1], "note": "sure", "from": [0]})
+    assert mrfopt.track(FORK, links=links).result.edges.tolist() == [[0, 1]]
+    assert list(mrfopt.track(pd.DataFrame([[0, 5, 5], [1, 6, 5]]), frame=0, position=[1, 2]).table.track) == [1, 1]
 
 
 def test_own_links_and_rivals():
@@ -91,9 +107,11 @@ def test_forms_for_other_programs(tmp_path):
     assert graph == {2: [1], 3: [1]}
     assert tracks.to_networkx().nodes[4] == {"frame": 4, "x": 3, "y": 3, "track": 3, "parent": 1}
 
-    tracks.to_geff(tmp_path / "tracks.geff")
+    more = {"area": np.arange(5.0), "note": list("abcde"), "outline": [[0], [], [1, 2], None, 3]}
+    mrfopt.track(FORK | more, divide=True, links=[(a, b, 1) for a, b in FORK_LINKS]).to_geff(tmp_path / "tracks.geff")
     stored, metadata = geff.read(tmp_path / "tracks.geff")
     assert (sorted(stored.edges), [axis.name for axis in metadata.axes]) == (FORK_LINKS, ["t", "y", "x"])
+    assert stored.nodes[4] == {"frame": 4, "t": 4, "x": 3, "y": 3, "area": 4, "note": "e", "track": 3, "parent": 1}
 
     masks = np.zeros((5, 4, 4), int)
     masks[FORK["frame"], FORK["y"], FORK["x"]] = [7, 8, 9, 5, 6]

@@ -60,6 +60,11 @@ func (c columns) Numbers(name string) ([]float64, error) {
 	return numbers, err
 }
 
+// links is a group of arrays whose rows are links, and not detections.
+type links struct{ columns }
+
+func (links) Place(row int) string { return fmt.Sprint("link ", row) }
+
 // bytes returns the memory of the only array in a group, or nil if there is none.
 func (c *call) bytes(group string) (data []byte) {
 	for _, a := range c.Groups[group] {
@@ -101,8 +106,8 @@ func (c *call) track() error {
 			j.Columns = j.Columns.Over(o.Model.Columns)
 		}
 	}
-	if links := c.Groups["links"]; links != nil && err == nil {
-		o.Links, err = track.ReadLinks(columns(links))
+	if own := c.Groups["links"]; own != nil && err == nil {
+		o.Links, err = track.ReadLinks(links{own})
 	}
 	if rivals := c.Groups["rivals"]; rivals != nil && err == nil {
 		o.Rivals, err = track.ReadRivals(columns(rivals))
@@ -160,8 +165,8 @@ func onTracks(answer func(*call, *track.Tracks) error) func(*call) error {
 }
 
 func (c *call) correct(before *track.Tracks) error {
-	join, joinErr := track.ReadLinks(columns(c.Groups["link"]))
-	cut, cutErr := track.ReadLinks(columns(c.Groups["cut"]))
+	join, joinErr := track.ReadLinks(links{c.Groups["link"]})
+	cut, cutErr := track.ReadLinks(links{c.Groups["cut"]})
 	if err := cmp.Or(joinErr, cutErr); err != nil {
 		return err
 	}
