@@ -25,7 +25,7 @@ const (
 // Decode rounds the point x to labels, and picks the best edges for them. Rounding z, as the paper does, often breaks
 // the degree limits. If x is nil, each node takes its cheapest label.
 func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
-	own := f.round(x)
+	own := f.Round(x)
 	if f.matcher == nil {
 		var err error
 		f.matcher, err = star.Compile(context.WithoutCancel(ctx), f.problem)
@@ -41,8 +41,8 @@ func (f *Form) Decode(ctx context.Context, x []float64) mrf.Solution {
 	return matched
 }
 
-// round returns the labels of x, and its edges that are more than half taken.
-func (f *Form) round(x []float64) mrf.Solution {
+// Round returns the labels of x, and its edges that are more than half taken.
+func (f *Form) Round(x []float64) mrf.Solution {
 	own := mrf.Solution{Labels: f.roundLabels(x)}
 	for _, block := range f.blocks {
 		if x != nil && block.value(x) > 0.5 {
@@ -63,7 +63,7 @@ func (f *Form) Answer(ctx context.Context, x []float64) (mrf.Solution, error) {
 		return mrf.Solution{}, fmt.Errorf("x breaks the bounds of %s by %.2g", slices.Concat(names.Columns, names.Rows)[place], violation)
 	}
 	fractional := func(v float64) bool { return math.Abs(v-math.Round(v)) > driver.FeasibilityTolerance }
-	own := f.round(x)
+	own := f.Round(x)
 	if slices.ContainsFunc(x[:f.first[len(f.first)-1]], fractional) || math.IsInf(f.energy(own), 1) ||
 		slices.ContainsFunc(f.blocks, func(b pairBlock) bool { return fractional(b.value(x)) }) {
 		return f.Decode(ctx, x), nil

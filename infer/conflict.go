@@ -22,7 +22,12 @@ func (j *job) findConflict(ctx context.Context, p *mrf.Problem) *mrf.Conflict {
 	defer cancel()
 	ctx, cancel = context.WithTimeout(ctx, conflictTime+conflictEffort*time.Since(j.began))
 	defer cancel()
-	return conflict.Find(ctx, p, func(part *mrf.Problem) bool {
+	return conflict.Find(ctx, p, j.provesInfeasible(ctx))
+}
+
+// provesInfeasible returns the test for the parts of a problem.
+func (j *job) provesInfeasible(ctx context.Context) func(*mrf.Problem) bool {
+	return func(part *mrf.Problem) bool {
 		turn, cancel := withShareOfTime(ctx, partShare)
 		defer cancel()
 		inner := j.helper(part)
@@ -31,5 +36,5 @@ func (j *job) findConflict(ctx context.Context, p *mrf.Problem) *mrf.Conflict {
 		}
 		found, _ := inner.optimum(turn) // A solve that failed proves nothing.
 		return found.Status == mrf.Infeasible
-	})
+	}
 }

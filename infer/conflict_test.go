@@ -101,3 +101,18 @@ func TestAConflictInALongMovieIsSmall(t *testing.T) {
 		t.Errorf("the conflict is %+v", c)
 	}
 }
+
+func TestAConflictOfShortRowsNeedsNoMIPOfTheWholeMovie(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	p := chain(1, 200)
+	for _, mother := range []int{500, 501} {
+		p.Constraints = append(p.Constraints, mrf.Constraint{Labels: []mrf.LabelTerm{{Node: mother, Label: 2, Coefficient: 1}}, Min: new(1.0)})
+		p.Pairs[3*mother+2].Cost = p.Pairs[0].Cost.Table.Times(math.Inf(1))
+	}
+	result := solve(t, p, infer.Settings{})
+	c := result.Conflict
+	const mother = "needs 2 edges at port out under the label 2, where it has 2 candidates"
+	if c == nil || !slices.Equal(c.Nodes, []int{500, 501, 506}) || !strings.Contains(c.Reason, mother) || result.Program.Columns > 0 {
+		t.Errorf("the conflict is %+v, after a program of the size %+v", c, result.Program)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mrfopt/backend"
+	"mrfopt/internal/analysis/conflict"
 	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/analysis/pricing"
 	"mrfopt/internal/unknown/assignment"
@@ -150,7 +151,7 @@ func (s *constrained) price(ctx context.Context) error {
 		}
 		priced, constant = s.master.Priced(plan.Multipliers)
 	}
-	if s.master == nil || ctx.Err() != nil {
+	if s.master == nil || s.done(ctx) {
 		return nil
 	}
 	_, err := s.solveMaster(ctx, backend.MIP)
@@ -172,6 +173,9 @@ func (s *constrained) solveMaster(ctx context.Context, class backend.Class) (pri
 
 // branch hands the backend the problem, less what cannot improve on the incumbent.
 func (s *constrained) branch(ctx context.Context) (outcome, error) {
+	if s.incumbent.start() == nil && conflict.LiesNearRows(s.problem, s.provesInfeasible(ctx)) {
+		return outcome{bound: math.Inf(1)}, nil
+	}
 	s.show(s.incumbent.solution)
 	inner, splice := *s.job, func(answer mrf.Solution) mrf.Solution { return answer }
 	if len(s.problem.Unary) >= marginNodes && s.incumbent.start() != nil && s.tightest != nil {

@@ -98,6 +98,34 @@ func TestConstraintsEqualEnumeration(t *testing.T) {
 	})
 }
 
+// These rows have sums nearer to their limits than a solver's tolerance, or coefficients that differ by more than it spans.
+func TestDelicateRowsEqualEnumeration(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	sizes := [][]float64{{1, -1, 1e-6, 1e6, 1e9}, {1, 1e7, 1e7 + 1}, {1, 1 + 1e-7, 2 - 1e-7, 2 + 3e-6}, {1, 1, -1e12}}
+	for seed := range mrftest.Size[uint64](300, 3000) {
+		p, random := withRows(mrftest.Scaled(seed, contractShapes[seed%uint64(len(contractShapes))], 1), seed, 2), rand.New(rand.NewPCG(seed, 4))
+		for k := range p.Constraints {
+			c, choices, side := &p.Constraints[k], sizes[random.IntN(len(sizes))], 0.0
+			draw := func() float64 {
+				coefficient := choices[random.IntN(len(choices))]
+				side += coefficient * float64(random.IntN(2))
+				return coefficient
+			}
+			for t := range c.Labels {
+				c.Labels[t].Coefficient = draw()
+			}
+			for t := range c.Edges {
+				c.Edges[t].Coefficient = draw()
+			}
+			sides := [][2]*float64{{&side, nil}, {nil, &side}, {&side, &side}}[random.IntN(3)]
+			c.Min, c.Max = sides[0], sides[1]
+		}
+		want := mrftest.Optimum(p)
+		mrftest.CheckProved(t, p, solve(t, p, infer.Settings{}), want)
+		mrftest.Check(t, p, solve(t, p, infer.Settings{Method: infer.LPStar}), want)
+	}
+}
+
 func TestQuestionsAndStartsHonourConstraints(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	for seed := range mrftest.Size[uint64](40, 300) {

@@ -8,6 +8,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
+	"mrfopt/internal/analysis/pricing"
 	"mrfopt/internal/costs/condition"
 	"mrfopt/internal/costs/scale"
 	"mrfopt/mrf"
@@ -51,23 +52,38 @@ func solveMILP(ctx context.Context, j *job) (outcome, error) {
 	}
 	found := outcome{bound: math.Inf(-1), program: sizeOf(form.Program)}
 	answer := incumbent{energy: math.Inf(1)}
-	for _, gap := range [...]float64{max(j.Gap-mrf.Tolerance, 0), 0, 0} { // The rest of the gap covers the backend's tolerances.
-		known := min(answer.energy, check.energy)
+	var cuts []mrf.Constraint
+	for gaps := []float64{max(j.Gap-mrf.Tolerance, 0), 0, 0}; len(gaps) > 0; { // The rest of the gap covers the backend's tolerances.
+		gap, known := gaps[0], min(answer.energy, check.energy)
 		solution, err := j.solveMIP(ctx, form.Program, gap, known)
 		if err != nil {
 			return outcome{}, err
 		}
 		found.bound, found.stop = max(found.bound, solution.Bound), stopOf(solution)
-		decoded := j.score(form.Decode(ctx, solution.X))
-		if decoded.energy < answer.energy {
-			answer = decoded
+		point := form.Round(solution.X)
+		answer.offer(j.problem, form.Decode(ctx, solution.X))
+		if len(j.problem.Constraints) > 0 {
+			answer.offer(j.problem, point)
 		}
 		// An "optimum" can leave a gap: the backend's relative gap is not Problem.Gap, and a better answer may allow
 		// huge costs to be lowered further. Either way, solving again helps.
 		reached := j.conditioned.Gap(answer.energy, found.bound) <= max(j.Gap, mrf.Tolerance)
-		if reached || solution.Stop != backend.Optimal || gap == 0 && answer.energy >= known {
+		if reached || solution.Stop != backend.Optimal {
 			break
 		}
+		if covers := pricing.Covers(j.problem, point); covers != nil { // The backend meets rows only to its tolerance.
+			cuts = append(cuts, covers...)
+			tighter, err := j.build(ctx, kind, cuts...)
+			if err != nil { // Time or memory has run out.
+				break
+			}
+			form = tighter
+			continue
+		}
+		if gap == 0 && answer.energy >= known {
+			break
+		}
+		gaps = gaps[1:]
 	}
 
 	claimed := found.bound

@@ -3,6 +3,8 @@ package infer
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mrfopt/mrf"
 )
 
@@ -92,24 +94,25 @@ func newNeighbourhood(p *mrf.Problem, s mrf.Solution, loose, near []bool) *neigh
 func (x *neighbourhood) addConstraints(p *mrf.Problem, near []bool, place []int) {
 	for _, c := range p.Constraints {
 		var inside mrf.Constraint
-		kept := 0.0
+		var kept []float64
 		for _, term := range c.Labels {
 			if near[term.Node] {
 				term.Node = place[term.Node]
 				inside.Labels = append(inside.Labels, term)
 			} else if x.kept.Labels[term.Node] == term.Label {
-				kept += term.Coefficient
+				kept = append(kept, term.Coefficient)
 			}
 		}
 		for _, term := range c.Edges {
 			if e, isInside := slices.BinarySearch(x.pairs, term.Pair); isInside {
 				inside.Edges = append(inside.Edges, mrf.EdgeTerm{Pair: e, Coefficient: term.Coefficient})
 			} else if _, chosen := slices.BinarySearch(x.kept.Pairs, term.Pair); chosen {
-				kept += term.Coefficient
+				kept = append(kept, term.Coefficient)
 			}
 		}
 		if low, high := c.Range(); len(inside.Labels)+len(inside.Edges) > 0 {
-			inside.Min, inside.Max = new(low-kept), new(high-kept)
+			sum, slack := floats.SumCompensated(kept), mrf.RowRounding*floats.Norm(kept, 1)
+			inside.Min, inside.Max = new(low-sum-slack), new(high-sum+slack)
 			x.Constraints = append(x.Constraints, inside)
 		}
 	}

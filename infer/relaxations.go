@@ -9,6 +9,7 @@ import (
 
 	"mrfopt/backend"
 	"mrfopt/formulation"
+	"mrfopt/internal/analysis/pricing"
 	"mrfopt/internal/costs/scale"
 	"mrfopt/mrf"
 )
@@ -31,15 +32,17 @@ func solveLPM(ctx context.Context, j *job) (outcome, error) {
 
 func solveQP(ctx context.Context, j *job) (outcome, error) { return j.solveOnce(ctx, formulation.QP) }
 
-// build returns the formulation, or refuses at once if it would pass the memory limit.
-func (j *job) build(ctx context.Context, kind formulation.Kind) (*formulation.Form, error) {
-	if err := formulation.Check(j.problem, kind, j.MemoryLimit); err != nil {
+// build returns the formulation with any cuts, or refuses at once if it would pass the memory limit.
+func (j *job) build(ctx context.Context, kind formulation.Kind, cuts ...mrf.Constraint) (*formulation.Form, error) {
+	p := pricing.Loosened(j.problem)
+	p.Constraints = append(p.Constraints, cuts...)
+	if err := formulation.Check(p, kind, j.MemoryLimit); err != nil {
 		if errors.Is(err, backend.ErrUnsupported) {
 			err = fmt.Errorf("%w; method %s fits", err, Auto)
 		}
 		return nil, err
 	}
-	return formulation.Build(ctx, j.problem, kind)
+	return formulation.Build(ctx, p, kind)
 }
 
 // formSession is a formulation open on a backend, with its costs scaled to the backend's tolerances.

@@ -71,15 +71,16 @@ func (p *Problem) Chosen(s Solution) []bool {
 	return chosen
 }
 
-// Sum returns the row's value under some labels and chosen pairs, and whether it lies in the row's range. It may pass
-// that by the rounding of its coefficients, so that 0.1 + 0.2 is at most 0.3.
+// RowRounding is the share of the sizes of its terms by which a sum may pass its range, so that 0.1 + 0.2 is at most 0.3.
+const RowRounding = 1e-14
+
+// Sum returns the row's value under some labels and chosen pairs, and whether it lies in the row's range.
 func (c *Constraint) Sum(labels []int, chosen []bool) (value float64, met bool) {
-	const rounding = 1e-14
 	var sum exactsum.Sum
 	slack := 0.0
 	add := func(coefficient float64) {
 		sum.Add(coefficient)
-		slack += rounding * math.Abs(coefficient)
+		slack += RowRounding * math.Abs(coefficient)
 	}
 	for _, term := range c.Labels {
 		if labels[term.Node] == term.Label {

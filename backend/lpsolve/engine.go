@@ -3,6 +3,7 @@
 package lpsolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ const (
 	infinity = 1e30
 	// absoluteGap is the gap at which a MIP is proved, in the driver's scale. A smaller one would not prune ties.
 	absoluteGap = 1e-7
+	// leastPivot is for MIPs. Under the default of 2e-7, rows with nearly equal coefficients fail or lose the optimum.
+	leastPivot = 1e-9
 )
 
 // turn is held during a solve, parts of which use static variables. Unlike a mutex, it can be awaited under a context.
@@ -64,7 +67,7 @@ func newEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.
 	e := &engine{LPSolve: model}
 	if err == nil { // lp_solve stores columns, so filling empty rows by columns is the fast way in.
 		empty := backend.Rows{Lower: p.Rows.Lower, Upper: p.Rows.Upper, Sparse: backend.Sparse{End: make([]int32, rows)}}
-		err = errors.Join(e.configure(tuning, careful), e.AddRows(&empty))
+		err = errors.Join(e.configure(tuning, careful, len(p.Integer) > 0), e.AddRows(&empty))
 	}
 	if err == nil {
 		err = e.AddColumns(&backend.Columns{Variables: p.Variables, Sparse: p.Rows.Transpose(columns)})
@@ -77,9 +80,12 @@ func newEngine(tuning backend.Tuning, p *backend.Program, careful bool) (driver.
 }
 
 // configure sets the log, the scaling and the user's options.
-func (e *engine) configure(tuning backend.Tuning, careful bool) error {
+func (e *engine) configure(tuning backend.Tuning, careful, isMIP bool) error {
 	e.StartLog(tuning.Log)
 	options, _ := driver.Numbers("", tuning.Options, modeOptions, toleranceOptions) // Tune has checked them.
+	if isMIP {
+		options["epspivot"] = cmp.Or(options["epspivot"], leastPivot)
+	}
 	scaling, given := options["scaling"]
 	if careful && !given {
 		scaling = defaultScaling

@@ -25,6 +25,9 @@ func Find(ctx context.Context, p *mrf.Problem, proves func(*mrf.Problem) bool) *
 		candidates = append(candidates, item)
 	}
 	candidates = s.byDistance(candidates[n:], candidates)
+	if near := s.nearRows(infeasible); near != nil {
+		candidates = near
+	}
 	for length := len(candidates) * 3 / 5; length > 0; length = length * 3 / 5 { // Two windows overlap, and one often has it all.
 		if first := candidates[:length]; infeasible(first) {
 			candidates = first
@@ -57,6 +60,33 @@ func Find(ctx context.Context, p *mrf.Problem, proves func(*mrf.Problem) bool) *
 	return found
 }
 
+// LiesNearRows reports whether a small part around the problem's short constraints proves it infeasible.
+func LiesNearRows(p *mrf.Problem, proves func(*mrf.Problem) bool) bool {
+	s := newSearch(p)
+	return s.nearRows(func(items []int) bool { return proves(s.part(items)) }) != nil
+}
+
+// nearRows returns the short constraints with some nodes around them, if those are infeasible and few.
+func (s *search) nearRows(infeasible func([]int) bool) []int {
+	const shortRow, growth = 64, 8
+	var rows, items []int
+	length := 0
+	for item, neighbours := range s.neighbours {
+		if item < len(s.Unary) {
+			items = append(items, item)
+		} else if len(neighbours) <= shortRow {
+			rows, length = append(rows, item), length+1+len(neighbours)
+		}
+	}
+	items = s.byDistance(rows, append(items, rows...))
+	for length *= growth; length > 0 && growth*length <= len(items); length *= growth {
+		if infeasible(items[:length]) {
+			return items[:length]
+		}
+	}
+	return nil
+}
+
 // byDistance returns the items in the order in which a breadth-first search through them meets them, and then the rest.
 func (s *search) byDistance(from, items []int) (sorted []int) {
 	waiting := make([]bool, len(s.neighbours))
@@ -74,7 +104,7 @@ func (s *search) byDistance(from, items []int) (sorted []int) {
 	for _, item := range from {
 		visit(s.neighbours[item])
 	}
-	for k := 0; k < len(sorted); k++ {
+	for k := 0; k < len(sorted); k++ { //nolint:intrange // The list grows.
 		visit(s.neighbours[sorted[k]])
 	}
 	visit(items)

@@ -148,7 +148,8 @@ func (x *part) addPair(e int) {
 	table := pair.Cost.Table
 	if !x.has[pair.I] || !x.has[pair.J] {
 		pair.Required = false
-		if x.whole.hard[e] && !(pair.Cost.Forbidden() && (x.has[pair.I] || x.has[pair.J])) {
+		noCandidate := pair.Cost.Forbidden() && (x.has[pair.I] || x.has[pair.J])
+		if x.whole.hard[e] && !noCandidate {
 			table = &mrf.Table{Rows: table.Rows, Cols: table.Cols, Cost: make([]float64, len(table.Cost))}
 		}
 	}

@@ -100,14 +100,28 @@ func (s *search) demands(i int, candidates, shared [][]int) (demands []string) {
 		for most > least && !allowed(most) {
 			most--
 		}
+		needs := func(edges int, when string) string {
+			return fmt.Sprintf("needs %s%s%s, where it has %s", english.Plural(edges, "edge", ""), where, when, english.Plural(counts[i], "candidate", ""))
+		}
+		fewest := make([]int, len(labels)) // the least degree under each label, or 0 if it has none
+		for k, a := range labels {
+			for degree := port.Limit(i); degree >= 0 && port.HasCosts(); degree-- {
+				if !math.IsInf(port.At(i, a, degree), 1) {
+					fewest[k] = degree
+				}
+			}
+		}
+		neediest := slices.Index(fewest, slices.Max(fewest))
 		switch {
 		case least > port.Limit(i):
 			demands = append(demands, "is allowed no degree"+where)
 		case least > 0:
-			demands = append(demands, fmt.Sprintf("needs %s%s, where it has %s", english.Plural(least, "edge", ""), where, english.Plural(counts[i], "candidate", "")))
+			demands = append(demands, needs(least, ""))
 		case shared[id][i] == 0 && len(labels) == 1, shared[id][i] == 0 && counts[i] > 0:
 		case most < counts[i]:
 			demands = append(demands, fmt.Sprintf("takes at most %s%s", english.Plural(most, "edge", ""), where))
+		case fewest[neediest] > 0:
+			demands = append(demands, needs(fewest[neediest], fmt.Sprintf(" under the label %s", names[neediest])))
 		case port.HasCosts() && slices.ContainsFunc(labels, func(a int) bool { return math.IsInf(port.At(i, a, 0)+port.At(i, a, most), 1) }):
 			demands = append(demands, "has its degree"+where+" tied to its label")
 		}

@@ -7,6 +7,8 @@
 // independent parts, so that one round serves all the rows that lie apart.
 //
 // The master only suggests. Bounds come from the priced problem, and energies from the problem itself.
+//
+// The package also restates rows for the solvers: as factors, or with coefficients that suit a backend's tolerances.
 package pricing
 
 import (
@@ -61,14 +63,8 @@ func NewMaster(p *mrf.Problem, reference mrf.Solution, stakes float64) *Master {
 	}
 	for k := range p.Constraints {
 		c, r, whole := &p.Constraints[k], &m.rows[k], true
-		measure := func(x float64) {
-			r.unit, r.reach, whole = max(r.unit, math.Abs(x)), r.reach+math.Abs(x), whole && x == math.Trunc(x)
-		}
-		for _, term := range c.Labels {
-			measure(term.Coefficient)
-		}
-		for _, term := range c.Edges {
-			measure(term.Coefficient)
+		for _, x := range coefficientsOf(c) {
+			r.unit, r.reach, whole = max(r.unit, math.Abs(*x)), r.reach+math.Abs(*x), whole && *x == math.Trunc(*x)
 		}
 		r.low, r.high = c.Range()
 		if whole && math.Ceil(r.low) <= r.high { // So is the sum, which tightens the range.

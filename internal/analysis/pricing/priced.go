@@ -9,7 +9,7 @@ import (
 )
 
 // rounding bounds the error of a row's sum, relative to the sizes of its coefficients. It covers what Constraint.Sum forgives.
-const rounding = 1e-13
+const rounding = 10 * mrf.RowRounding
 
 // Priced returns the problem without its constraints, and with λ'Ax added to its costs. The energy of an answer that
 // meets the constraints is at least its energy there plus the constant, which is −λ'b less an allowance for rounding.
