@@ -45,9 +45,10 @@ type Options struct {
 	// Progress, if not nil, is called about ten times a second, never at the same time as Observe or the sink.
 	Progress func(Progress)
 
-	resumed  int           // items before the source's first
-	previous []int         // the labels of the last answer
-	memory   *sync.RWMutex // locked for writing by a solve that needs all of it
+	takesGrids bool          // nothing needs a grid's pairs listed
+	resumed    int           // items before the source's first
+	previous   []int         // the labels of the last answer
+	memory     *sync.RWMutex // locked for writing by a solve that needs all of it
 }
 
 // Progress is the state of a running batch.
@@ -117,6 +118,7 @@ func Run(ctx context.Context, source Source, options Options, sink Sink) (Summar
 	}
 	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
 	options.memory = new(sync.RWMutex)
+	options.takesGrids = options.Solve == nil && !options.FromPrevious
 	if options.Solve == nil {
 		options.Solve = mrfopt.Solve
 	}
@@ -182,16 +184,28 @@ func (o *Options) solve(ctx context.Context, j *job) (err error) {
 	}()
 	item := j.item
 	j.item = Item{}
-	p, err := item.Decode()
-	if err != nil {
-		return err
-	}
 	settings := o.Settings
 	settings.Workers, settings.Progress = j.cores, nil
 	if o.Progress != nil {
 		settings.Progress = func(progress infer.Progress) { j.progress.Store(&progress) }
 	}
 	out := &j.outcome
+	if !o.takesGrids {
+		item.Grid = nil
+	}
+	g, err := item.AsGrid()
+	if err != nil {
+		return err
+	}
+	if g != nil {
+		out.Read, out.Labels, settings.Validated = true, g.Labels, true
+		out.Result, err = o.withShareOfMemory(settings, func(settings infer.Settings) (mrf.Result, error) { return infer.SolveGrid(ctx, g, settings) })
+		return err
+	}
+	p, err := item.Decode()
+	if err != nil {
+		return err
+	}
 	out.Read = true
 	defer func() { out.Result.ID, out.Result.NumericID, out.Labels = p.ID, p.NumericID, p.Labels }()
 	initial, err := item.Start(p)

@@ -26,6 +26,14 @@ func (item Item) Start(p *mrf.Problem) (*mrf.Solution, error) {
 	return &solution, nil
 }
 
+// AsGrid returns the item as a grid, or nil if it is none or may bring an initial answer.
+func (item Item) AsGrid() (*mrf.Grid, error) {
+	if item.Grid == nil || item.Initial != nil {
+		return nil, nil
+	}
+	return item.Grid()
+}
+
 // solveFromPrevious starts from the labels of the last answer, unless p lacks one of them.
 func (o *Options) solveFromPrevious(ctx context.Context, p *mrf.Problem, settings infer.Settings) (result mrf.Result, err error) {
 	started := settings

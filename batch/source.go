@@ -16,6 +16,8 @@ import (
 // Item is a problem that may still have to be decoded, which a worker then does.
 type Item struct {
 	Decode func() (*mrf.Problem, error)
+	// Grid, if not nil, decodes the problem as a grid, which is solved in less time and memory, or returns nil if it is none.
+	Grid func() (*mrf.Grid, error)
 	// Size is about the number of bytes that the item holds. It limits how far ahead a source is read.
 	Size int
 	// Digest is a hash of the item's content, by which a resumed run knows its input.

@@ -19,9 +19,6 @@ func (in *inputs) readNPZ(r io.Reader, file *os.File, path string) batch.Source 
 	return func(yield func(batch.Item, error) bool) {
 		before := in.read.Load()
 		archive, err := files.Await(in.ctx, func() (*npz.Archive, error) { return openNPZ(r, file, path) })
-		if err == nil {
-			err = archive.CheckMemory(cmp.Or(in.memory, infer.DefaultMemoryLimit))
-		}
 		if err != nil {
 			yield(batch.Item{}, err)
 			return
@@ -36,8 +33,15 @@ func (in *inputs) readNPZ(r io.Reader, file *os.File, path string) batch.Source 
 		}
 		for k := range archive.Len() {
 			in.read.Store(max(in.read.Load(), before+size*int64(k+1)/int64(archive.Len())))
-			decode := func() (*mrf.Problem, error) { return archive.Problem(k) }
-			if !yield(batch.Item{Decode: decode, Size: archive.ProblemBytes(), Digest: archive.Digest() + uint64(k)}, nil) {
+			item := batch.Item{Size: archive.ProblemBytes(), Digest: archive.Digest() + uint64(k)}
+			item.Decode = func() (*mrf.Problem, error) {
+				if err := archive.CheckMemory(cmp.Or(in.memory, infer.DefaultMemoryLimit)); err != nil {
+					return nil, err
+				}
+				return archive.Problem(k)
+			}
+			item.Grid = func() (*mrf.Grid, error) { return archive.Grid(k) }
+			if !yield(item, nil) {
 				return
 			}
 		}

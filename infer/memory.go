@@ -16,14 +16,18 @@ func (j *job) fits(need int64) error {
 	return err
 }
 
-// wholeShortage restates a solver's shortage, which is of what was left to it, in terms of the user's limit.
-func (j *job) wholeShortage(err error, limit int64) error {
-	short, ok := errors.AsType[*memory.ShortageError](err)
-	if !ok {
-		return err
+// inTermsOf restates a solver's shortage, which is of what was left to it, in terms of the user's limit.
+func inTermsOf(limit int64, err error) error {
+	if short, ok := errors.AsType[*memory.ShortageError](err); ok {
+		return &memory.ShortageError{What: short.What, Need: short.Need + limit - short.Limit, Limit: limit}
 	}
-	err = &memory.ShortageError{What: short.What, Need: short.Need + limit - short.Limit, Limit: limit}
-	if method, _ := find(j.Method); method.needs != 0 {
+	return err
+}
+
+// wholeShortage is inTermsOf, with advice.
+func (j *job) wholeShortage(err error, limit int64) error {
+	err = inTermsOf(limit, err)
+	if method, _ := find(j.Method); method.needs != 0 && errors.Is(err, ErrTooLarge) {
 		return fmt.Errorf("%w; method %s needs less", err, Auto)
 	}
 	return err

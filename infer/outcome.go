@@ -135,7 +135,7 @@ func below(energy, shortfall float64) float64 {
 	return bound
 }
 
-func (j *job) verdict(ctx context.Context, result *mrf.Result, own mrf.Stop) (mrf.Status, mrf.Stop) {
+func (s Settings) verdict(ctx context.Context, result *mrf.Result, own mrf.Stop) (mrf.Status, mrf.Stop) {
 	status := mrf.Feasible
 	switch {
 	case result.Gap <= mrf.Tolerance:
@@ -146,7 +146,7 @@ func (j *job) verdict(ctx context.Context, result *mrf.Result, own mrf.Stop) (mr
 		status = mrf.Unknown
 	}
 	switch {
-	case result.Gap <= j.Gap:
+	case result.Gap <= s.Gap:
 		return status, mrf.GapLimit
 	case ctx.Err() != nil:
 		return status, stopOfContext(ctx)

@@ -54,7 +54,7 @@ func roughMedian(values []float64) float64 {
 
 // ceiling returns a size above the ordinary costs and far below the dominating ones, or +Inf.
 func (p *Problem) ceiling(s survey) float64 {
-	if s.largest < leastDominating && s.largest < s.typical*(1<<gapOctaves) {
+	if s.isOrdinary() {
 		return math.Inf(1)
 	}
 	counts, total := p.octaveCounts()

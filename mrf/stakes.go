@@ -76,6 +76,19 @@ type survey struct {
 	largest float64
 	// typical is about the median, over the nodes, of the least that a decision at the node changes.
 	typical float64
+	// A node's share is its part of the ranges of its terms, and its decision the least that its labels differ by.
+	shares, decisions []float64
+	extents           memo.ByTable[extent]
+}
+
+func newSurvey(nodes int, ceiling float64) survey {
+	values := make([]float64, 2*nodes)
+	return survey{Stakes: Stakes{Ceiling: ceiling, Smallest: MaxCost * MaxCost}, shares: values[:nodes], decisions: values[nodes:]}
+}
+
+// isOrdinary reports whether all costs are too small to dominate.
+func (s *survey) isOrdinary() bool {
+	return s.largest < leastDominating && s.largest < s.typical*(1<<gapOctaves)
 }
 
 // edgeStakes is the sum and the greatest of the ranges of a node's optional pairs.
@@ -83,20 +96,21 @@ type edgeStakes struct{ sum, best float64 }
 
 // survey measures the problem, counting each term's range as at most ceiling.
 func (p *Problem) survey(ceiling float64) survey {
-	s := survey{Stakes: Stakes{Ceiling: ceiling, Smallest: MaxCost * MaxCost}}
-	// A node's share is its part of the ranges of its terms, and its decision the least that its labels differ by.
-	values := make([]float64, 2*len(p.Unary))
-	shares, decisions := values[:len(p.Unary)], values[len(p.Unary):]
+	s := newSurvey(len(p.Unary), ceiling)
 	for i, costs := range p.Unary {
-		e := extentOf(costs)
-		shares[i], decisions[i] = s.addPaid(e), margin(costs, e.low)
+		s.addNode(i, costs)
 	}
-	edges := s.addPairs(p, shares)
-	s.addFactorsAndPorts(p, shares)
+	edges := s.addPairs(p)
+	s.addFactorsAndPorts(p)
 	s.Floor = s.Constant
-	s.addEdges(p, edges, shares)
-	s.sumNodes(shares, decisions)
+	s.addEdges(p, edges)
+	s.sumNodes()
 	return s
+}
+
+func (s *survey) addNode(i int, costs []float64) {
+	e := extentOf(costs)
+	s.shares[i], s.decisions[i] = s.addPaid(e), margin(costs, e.low)
 }
 
 // add takes in the extent of a term, and returns its range. As in extentOf, branches are faster here than min and max.
@@ -121,20 +135,19 @@ func (s *survey) addPaid(e extent) (span float64) {
 }
 
 // addPairs returns the stakes of each node's optional pairs, or nil if there is none, as in an image.
-func (s *survey) addPairs(p *Problem, shares []float64) (edges []edgeStakes) {
-	var extents memo.ByTable[extent]
+func (s *survey) addPairs(p *Problem) (edges []edgeStakes) {
 	var table *Table
 	var bare extent
 	for k := range p.Pairs {
 		pair := &p.Pairs[k]
 		if pair.Cost.Table != table {
-			table, bare = pair.Cost.Table, extents.Get(pair.Cost.Table.Cost, extentOf)
+			table, bare = pair.Cost.Table, s.extents.Get(pair.Cost.Table.Cost, extentOf)
 		}
 		e := bare.times(pair.Cost.Weight)
 		if pair.Fixed || pair.Required {
 			half := s.addPaid(e) / 2
-			shares[pair.I] += half
-			shares[pair.J] += half
+			s.shares[pair.I] += half
+			s.shares[pair.J] += half
 			continue
 		}
 		// An optional pair may cost 0, and with no ports or constraints it never costs more.
@@ -152,27 +165,26 @@ func (s *survey) addPairs(p *Problem, shares []float64) (edges []edgeStakes) {
 	return edges
 }
 
-func (s *survey) addFactorsAndPorts(p *Problem, shares []float64) {
-	var extents memo.ByTable[extent]
+func (s *survey) addFactorsAndPorts(p *Problem) {
 	for _, f := range p.Factors {
-		span := s.addPaid(extents.Get(f.costs(), extentOf))
+		span := s.addPaid(s.extents.Get(f.costs(), extentOf))
 		for _, i := range f.Scope {
-			shares[i] += span / float64(len(f.Scope))
+			s.shares[i] += span / float64(len(f.Scope))
 		}
 	}
 	for _, port := range p.Ports {
 		bare := extentOf(slices.Concat(port.Cost...))
-		for i := 0; i < len(shares) && port.HasCosts(); i++ {
+		for i := 0; i < len(s.shares) && port.HasCosts(); i++ {
 			if len(port.NodeCost) > 0 {
-				bare = extents.Get(port.NodeCost[i].Cost, extentOf)
+				bare = s.extents.Get(port.NodeCost[i].Cost, extentOf)
 			}
-			shares[i] += s.addPaid(bare.times(port.FiniteWeight(i)))
+			s.shares[i] += s.addPaid(bare.times(port.FiniteWeight(i)))
 		}
 	}
 }
 
 // addEdges makes each node answer for half of each of the best edges that its degree limits allow.
-func (s *survey) addEdges(p *Problem, edges []edgeStakes, shares []float64) {
+func (s *survey) addEdges(p *Problem, edges []edgeStakes) {
 	for i, ranges := range edges {
 		limit := float64(p.Degree(i))
 		for k := range p.Ports {
@@ -181,23 +193,23 @@ func (s *survey) addEdges(p *Problem, edges []edgeStakes, shares []float64) {
 		share := min(ranges.sum, limit*ranges.best) / 2
 		s.Magnitude += share
 		s.Floor -= share
-		shares[i] += share
+		s.shares[i] += share
 	}
 }
 
 // sumNodes completes a survey.
-func (s *survey) sumNodes(shares, decisions []float64) {
-	for i, margin := range decisions {
+func (s *survey) sumNodes() {
+	for i, margin := range s.decisions {
 		if margin == 0 {
-			decisions[i] = shares[i]
+			s.decisions[i] = s.shares[i]
 		}
 	}
-	most := outlier * roughMedian(shares)
+	most := outlier * roughMedian(s.shares)
 	if s.largest < leastDominating { // The median node may have only negligible costs.
 		most = max(most, negligibleShare*min(s.largest, s.Ceiling))
 	}
-	for _, share := range shares {
+	for _, share := range s.shares {
 		s.Total += min(share, most)
 	}
-	s.typical = roughMedian(decisions)
+	s.typical = roughMedian(s.decisions)
 }

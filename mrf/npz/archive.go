@@ -20,7 +20,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrfopt/internal/exchange/arrayform"
-	"mrfopt/internal/exchange/files"
 	"mrfopt/mrf"
 )
 
@@ -70,16 +69,26 @@ func (a *Archive) Digest() uint64 { return a.digest }
 func (a *Archive) ProblemBytes() int { return int(a.set.ProblemBytes()) }
 
 // CheckMemory refuses a problem that Problem could not make within a limit in bytes, and says what solving it takes.
-func (a *Archive) CheckMemory(limit int64) error { return a.set.CheckMemory(limit, a.name) }
+func (a *Archive) CheckMemory(limit int64) error { return a.named(a.set.CheckMemory(limit)) }
 
 // Problem returns problem k, for 0 ≤ k < Len, validated. With no id array, its ID is k in a batch and otherwise the
 // file's name. Its costs may lie in the archive's memory, so a change to them shows in a second call for the same k.
 func (a *Archive) Problem(k int) (*mrf.Problem, error) {
 	p, err := a.set.Problem(k, filepath.Base(a.name))
-	if fault, ok := errors.AsType[*files.ProblemError](err); ok {
-		fault.Err = fmt.Errorf("%s: %w", a.name, fault.Err)
+	return p, a.named(err)
+}
+
+// Grid is Problem with no pairs listed. It returns nil unless the problem is an image or a volume with no other terms.
+func (a *Archive) Grid(k int) (*mrf.Grid, error) {
+	g, err := a.set.Grid(k, filepath.Base(a.name))
+	return g, a.named(err)
+}
+
+func (a *Archive) named(err error) error {
+	if err == nil {
+		return nil
 	}
-	return p, err
+	return fmt.Errorf("%s: %w", a.name, err)
 }
 
 // Write writes p as an archive with listed pairs, in which every answer has the same energy. A node with fewer labels

@@ -41,9 +41,13 @@ func (c *call) startEach(source batch.Source) batch.Source {
 // initialAt returns the batch.Item.Initial of the problem at a position. It takes the problem's own answer, or else its
 // entry in the call's list of them, or else that among the keywords.
 func (c *call) initialAt(position int) func(*mrf.Problem) (*mrf.Result, error) {
+	own := c.Problems != nil && slices.ContainsFunc(c.Problems[position], isInitial)
+	if !own && c.Starts == nil && !slices.ContainsFunc(c.Groups["keywords"], isInitial) {
+		return nil
+	}
 	return func(*mrf.Problem) (*mrf.Result, error) {
 		switch {
-		case c.Problems != nil && slices.ContainsFunc(c.Problems[position], isInitial):
+		case own:
 			return initialAnswer(c.Problems[position])
 		case c.Starts == nil:
 			return initialAnswer(c.Groups["keywords"])

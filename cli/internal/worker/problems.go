@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mrfopt/batch"
 	"mrfopt/infer"
@@ -41,15 +42,37 @@ func (c *call) source() (batch.Source, error) {
 		return nil, err
 	}
 	c.stacked = set.Batched()
-	return c.numbered(set.Len(), func(k int) (*mrf.Problem, error) { return set.Problem(k, "") }), nil
+	return c.numbered(set.Len(), func(k int) batch.Item { return c.item(k, func() (*arrayform.Set, error) { return set, nil }) }), nil
+}
+
+// item returns problem k of a set.
+func (c *call) item(k int, arrays func() (*arrayform.Set, error)) batch.Item {
+	return batch.Item{
+		Decode: func() (*mrf.Problem, error) {
+			set, err := arrays()
+			if err == nil {
+				err = set.CheckMemory(cmp.Or(c.options.Settings.MemoryLimit, infer.DefaultMemoryLimit))
+			}
+			if err != nil {
+				return nil, err
+			}
+			return set.Problem(k, "")
+		},
+		Grid: func() (*mrf.Grid, error) {
+			if set, err := arrays(); err == nil { // Otherwise Decode reports it.
+				return set.Grid(k, "")
+			}
+			return nil, nil
+		},
+	}
 }
 
 // numbered returns the source of the call's count problems.
-func (c *call) numbered(count int, problem func(k int) (*mrf.Problem, error)) batch.Source {
+func (c *call) numbered(count int, item func(k int) batch.Item) batch.Source {
 	c.count = count
 	return func(yield func(batch.Item, error) bool) {
 		for k := range count {
-			if !yield(batch.Item{Decode: func() (*mrf.Problem, error) { return problem(k) }}, nil) {
+			if !yield(item(k), nil) {
 				return
 			}
 		}
@@ -77,19 +100,35 @@ func (c *call) eachProblem(use func(*mrf.Problem) error) error {
 	return nil
 }
 
-func (c *call) loneProblem() (lone *mrf.Problem, err error) {
-	several := errors.New("this is a batch of problems: call solve_batch, or pass them one by one. For an image, add grid=4")
-	err = c.eachProblem(func(p *mrf.Problem) error {
-		if lone != nil {
-			return several
-		}
-		lone = p
-		return nil
-	})
-	if c.stacked {
-		return nil, several
+// loneItem returns the call's only problem.
+func (c *call) loneItem() (lone batch.Item, err error) {
+	source, err := c.source()
+	if err != nil {
+		return lone, err
 	}
-	return lone, err
+	for item, err := range source {
+		if err != nil {
+			return lone, err
+		}
+		if c.stacked || lone.Decode != nil {
+			return lone, errSeveral
+		}
+		lone = item
+	}
+	if lone.Decode == nil {
+		return lone, errSeveral
+	}
+	return lone, nil
+}
+
+var errSeveral = errors.New("this is a batch of problems: call solve_batch, or pass them one by one. For an image, add grid=4")
+
+func (c *call) loneProblem() (*mrf.Problem, error) {
+	item, err := c.loneItem()
+	if err != nil {
+		return nil, err
+	}
+	return item.Decode()
 }
 
 func (c *call) newSet(arrays []ndarray.Array) (*arrayform.Set, error) {
@@ -109,11 +148,26 @@ func (c *call) newSet(arrays []ndarray.Array) (*arrayform.Set, error) {
 	if set.ProblemBytes() > max(freeCallBytes, float64(set.Expansion())*8*size) {
 		return nil, fmt.Errorf("the problem would take %.0f GiB; list the candidates in pairs, or make weights a sparse matrix", set.ProblemBytes()/(1<<30))
 	}
-	return set, set.CheckMemory(cmp.Or(c.options.Settings.MemoryLimit, infer.DefaultMemoryLimit), "the problem")
+	return set, nil
 }
 
 // frame returns one of the problems that a call lists. The call's keywords supply the arrays that it lacks.
-func (c *call) frame(index int) (p *mrf.Problem, err error) {
+func (c *call) frame(index int) batch.Item {
+	item := c.item(0, sync.OnceValues(func() (*arrayform.Set, error) { return c.arraysOfFrame(index) }))
+	return batch.Item{Decode: inFrame(index, item.Decode), Grid: inFrame(index, item.Grid)}
+}
+
+func inFrame[T any](index int, decode func() (*T, error)) func() (*T, error) {
+	return func() (*T, error) {
+		decoded, err := decode()
+		if err != nil {
+			return nil, fmt.Errorf("problem %d: %w", index, err)
+		}
+		return decoded, nil
+	}
+}
+
+func (c *call) arraysOfFrame(index int) (*arrayform.Set, error) {
 	own := c.Problems[index]
 	arrays := slices.Clip(own)
 	for _, shared := range c.Groups["keywords"] {
@@ -128,11 +182,5 @@ func (c *call) frame(index int) (p *mrf.Problem, err error) {
 	if err == nil && set.Batched() {
 		err = errors.New("unary has a batch axis; pass stacked arrays as keywords, and not in a list. For an image, add grid=4")
 	}
-	if err == nil {
-		p, err = set.Problem(0, "")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("problem %d: %w", index, err)
-	}
-	return p, nil
+	return set, err
 }

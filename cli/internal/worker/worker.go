@@ -122,20 +122,35 @@ func (c *call) answer() error {
 }
 
 func (c *call) solve() error {
-	p, err := c.loneProblem()
+	item, err := c.loneItem()
 	if err != nil {
 		return err
 	}
+	item.Initial = c.initialAt(0)
 	settings := c.options.Settings
 	settings.Workers = c.options.Jobs
-	settings.Initial, err = batch.Item{Initial: c.initialAt(0)}.Start(p)
-	if err != nil {
-		return err
-	}
 	defer c.watchSolve(&settings)()
-	result, err := infer.Solve(c.ctx, p, settings)
+	result, err := c.solveItem(item, settings)
 	c.reply.Result(&result)
 	return err
+}
+
+func (c *call) solveItem(item batch.Item, settings infer.Settings) (mrf.Result, error) {
+	g, err := item.AsGrid()
+	if err != nil {
+		return mrf.Result{}, err
+	}
+	if g != nil {
+		return infer.SolveGrid(c.ctx, g, settings)
+	}
+	p, err := item.Decode()
+	if err == nil {
+		settings.Initial, err = item.Start(p)
+	}
+	if err != nil {
+		return mrf.Result{}, err
+	}
+	return infer.Solve(c.ctx, p, settings)
 }
 
 // solveBatch sends each result as soon as it is found, so that the client keeps it if this process dies.

@@ -53,6 +53,26 @@ func Take(limit, need int64, what string) (left int64, err error) {
 	return limit - need, err
 }
 
+// CheckListing refuses to list nodes and pairs that alone would pass the limit, and says about what solving them takes.
+func CheckListing(limit int64, nodes, labels, pairs int) (err error) {
+	const node, pair, solvedNode, solvedPair = 24, int(unsafe.Sizeof(mrf.Pair{})), 400, 100
+	if int64(nodes*(node+8*labels)+pairs*pair) > limit {
+		_, err = Take(limit, int64(nodes*(solvedNode+8*labels)+pairs*(solvedPair+8*labels)), "solving the problem")
+	}
+	return err
+}
+
+// OfGrid returns about the bytes of a valid grid, with the arrays that it came from and the answers at each pixel.
+func OfGrid(g *mrf.Grid) int64 {
+	const perPixel, perCost = 40, 12
+	pixels, _ := g.Counts()
+	costs := len(g.Unary)
+	for _, d := range g.Directions {
+		costs += len(d.Weights)
+	}
+	return int64(perPixel*pixels + perCost*costs)
+}
+
 // OfProblem returns about the bytes of a valid problem, with what every method adds: the checks and answers at each node,
 // and each table sorted or packed.
 func OfProblem(p *mrf.Problem) int64 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mrfopt/internal/base/pages"
 	"mrfopt/internal/exchange/ndarray"
 	"mrfopt/mrf"
 )
@@ -129,65 +130,63 @@ func (s *Set) checkGridArrays() error {
 	return nil
 }
 
-// gridCosts is the costs of the pairs in one direction.
-type gridCosts struct {
-	table *mrf.Table
-	step  [3]int
-	// The pair that starts at a pixel has the product of these weights, which have three axes.
-	weights []shifted
+// Grid is Problem with no pairs listed. It returns nil unless the problem is a grid with no other terms.
+func (s *Set) Grid(k int, id string) (*mrf.Grid, error) {
+	if s.grid == nil || slices.ContainsFunc([]string{"factors", "constraints", matrixName, minName, maxName, "positions", "boxes"}, s.has) {
+		return nil, nil
+	}
+	d := decoder{Set: s, index: k, p: &mrf.Problem{ID: id}}
+	d.describe()
+	g := d.asGrid()
+	if g.Validate() != nil {
+		_, err := s.Problem(k, id) // It words the fault.
+		return nil, err
+	}
+	return g, nil
 }
 
-// shifted is an array whose entry for a pixel stands at that pixel's place plus shift.
-type shifted struct {
-	ndarray.Array
-	shift [3]int
-}
-
-func (d *decoder) gridCosts() []gridCosts {
-	tables, all := d.sharedTables(), make([]gridCosts, len(d.grid.directions))
+func (d *decoder) asGrid() *mrf.Grid {
+	g := &mrf.Grid{ID: d.p.ID, NumericID: d.p.NumericID, Labels: d.p.Labels, Shape: slices.Clone(d.grid.shape), Unary: d.floats("unary")}
+	tables := d.sharedTables()
 	for k, along := range d.grid.directions {
-		costs := &all[k]
-		costs.table, costs.step = tables[min(k, len(tables)-1)], along.step
+		weights := []float64{1}
 		if d.has("weights") {
-			costs.weights = append(costs.weights, shifted{Array: d.part("weights").Sub(k)})
+			weights = d.part("weights").Sub(k).SharedFloats()
 		}
 		if d.has(along.name) {
-			own := shifted{Array: *d.part(along.name)}
-			if !slices.Equal(own.Shape, d.grid.shape) { // It has no entries for the pairs that would leave the grid.
-				own.shift = [3]int{0, min(0, along.step[1]), min(0, along.step[2])}
-			}
-			costs.weights = append(costs.weights, own)
+			weights = timesOwn(weights, *d.part(along.name), along.step, g.Size())
 		}
-		for w := 0; w < len(costs.weights) && len(d.grid.shape) == 2; w++ {
-			costs.weights[w].Array = costs.weights[w].WithAxis(0)
-		}
+		g.Directions = append(g.Directions, mrf.Direction{Step: along.step, Table: tables[min(k, len(tables)-1)], Weights: weights})
 	}
-	return all
+	return g
 }
 
-// addGridPairs lists the pairs of neighbours, pixel by pixel.
-func (d *decoder) addGridPairs() {
-	size := [3]int{1}
-	copy(size[len(size)-len(d.grid.shape):], d.grid.shape)
-	depth, height, width := size[0], size[1], size[2]
-	all, pairs := d.gridCosts(), make([]mrf.Pair, 0, d.pairs)
-	for i := range d.nodes {
-		z, y, x := i/(height*width), i/width%height, i%width
-		for k := range all {
-			costs := &all[k]
-			toZ, toY, toX := z+costs.step[0], y+costs.step[1], x+costs.step[2]
-			if toZ == depth || toY < 0 || toY == height || toX < 0 || toX == width {
-				continue
-			}
-			weight := 1.0
-			for w := range costs.weights {
-				weights := &costs.weights[w]
-				weight *= weights.At(z, y+weights.shift[1], x+weights.shift[2])
-			}
-			pairs = append(pairs, mrf.Pair{I: i, J: (toZ*height+toY)*width + toX, Cost: costs.table.Times(weight), Fixed: true})
+// timesOwn multiplies one weight, or one for each pixel, by the weights of a direction. Those are one number, or have an
+// entry for each pixel, or for each pixel whose pair does not leave the grid.
+func timesOwn(weights []float64, own ndarray.Array, step, size [3]int) []float64 {
+	if len(own.Shape) == 2 {
+		own = own.WithAxis(0)
+	}
+	if len(weights) == 1 && ndarray.Len(own.Shape) == 1 {
+		return []float64{weights[0] * own.At()}
+	}
+	var first [3]int
+	extent := size
+	for axis, along := range step {
+		if ndarray.Len(own.Shape) != 1 && own.Shape[axis] < size[axis] {
+			first[axis], extent[axis] = max(0, -along), own.Shape[axis]
 		}
 	}
-	d.p.Pairs = pairs
+	product := pages.Make[float64](size[0] * size[1] * size[2])
+	for z := range extent[0] {
+		for y := range extent[1] {
+			row, start := own.Sub(z).Sub(y).SharedFloats(), (z*size[1]+y+first[1])*size[2]+first[2]
+			for x := range extent[2] {
+				product[start+x] = row[min(x, len(row)-1)] * weights[min(start+x, len(weights)-1)]
+			}
+		}
+	}
+	return product
 }
 
 // pixel returns the index of node i in the grid, as in "[2, 7]".

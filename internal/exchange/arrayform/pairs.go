@@ -28,11 +28,7 @@ type pairArrays struct {
 }
 
 func (d *decoder) addPairs() error {
-	if d.pairs == 0 {
-		return nil
-	}
-	if d.grid != nil {
-		d.addGridPairs()
+	if d.pairs == 0 || d.grid != nil {
 		return nil
 	}
 	arrays := pairArrays{

@@ -18,9 +18,8 @@ import (
 func (s *Set) Problem(k int, id string) (*mrf.Problem, error) {
 	d := decoder{Set: s, index: k, p: &mrf.Problem{ID: id}}
 	d.describe()
-	d.p.Unary = d.rows("unary")
 	for _, step := range [...]func(*decoder) error{
-		(*decoder).addShape, (*decoder).addLimits, (*decoder).addPorts, (*decoder).addPairs, (*decoder).addLists, (*decoder).addMatrix,
+		(*decoder).addNodes, (*decoder).addLimits, (*decoder).addPorts, (*decoder).addPairs, (*decoder).addLists, (*decoder).addMatrix,
 		(*decoder).validate,
 	} {
 		err := step(&d)
@@ -108,11 +107,14 @@ func (d *decoder) describe() {
 	}
 }
 
-func (d *decoder) addShape() (err error) {
+// addNodes also adds the pairs of a grid.
+func (d *decoder) addNodes() (err error) {
 	if d.grid != nil {
-		d.p.Shape = slices.Clone(d.grid.shape)
+		listed := d.asGrid().Problem()
+		d.p.Unary, d.p.Pairs, d.p.Shape = listed.Unary, listed.Pairs, listed.Shape
 		return nil
 	}
+	d.p.Unary = d.rows("unary")
 	d.p.Shape, err = d.counts("shape")
 	return err
 }

@@ -124,12 +124,10 @@ func (s *Set) ProblemBytes() float64 {
 
 // CheckMemory refuses a problem whose nodes and pairs alone would pass the limit, where no array lists the pairs: a grid,
 // or all pairs alike. Such a problem is far larger than its arrays.
-func (s *Set) CheckMemory(limit int64, name string) (err error) {
-	const node, pair, message = 24, 48, 8
+func (s *Set) CheckMemory(limit int64) error {
 	listed := func(name string) bool { return s.has(name) && ndarray.Len(s.shape(name)[1:]) > 1 }
-	implied := s.grid != nil || !slices.ContainsFunc([]string{"pairs", "pairwise", "weights", "table_index"}, listed)
-	if implied && int64(s.nodes)*(node+8*int64(s.labels))+int64(s.pairs)*pair > limit {
-		_, err = memory.Take(limit, int64(s.ProblemBytes())+int64(s.pairs)*int64(s.labels)*message, "solving "+name)
+	if s.grid == nil && slices.ContainsFunc([]string{"pairs", "pairwise", "weights", "table_index"}, listed) {
+		return nil
 	}
-	return err
+	return memory.CheckListing(limit, s.nodes, s.labels, s.pairs)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mrfopt/internal/base/pages"
 )
 
 // Array is a named NumPy array, or a view of part of one. An index along an axis of length 1 is broadcast.
@@ -95,7 +97,7 @@ func (a *Array) Text(index ...int) string { return a.storage.text(a.place(index.
 
 // Floats returns a copy of the entries, the last axis changing fastest.
 func (a *Array) Floats() []float64 {
-	values := make([]float64, Len(a.Shape))
+	values := pages.Make[float64](Len(a.Shape))
 	if len(values) > 0 {
 		a.copyTo(values, 0, a.offset)
 	}
@@ -103,7 +105,7 @@ func (a *Array) Floats() []float64 {
 }
 
 // SharedFloats is Floats, but returns the array's own memory if that has the right type and order.
-func (a *Array) SharedFloats() []float64 {
+func (a Array) SharedFloats() []float64 {
 	values, isFloat64 := a.storage.(numbers[float64])
 	if !isFloat64 || !a.contiguousFrom(0) {
 		return a.Floats()
