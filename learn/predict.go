@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
 
 	"mrfopt/infer"
-	"mrfopt/internal/costs/factor"
 	"mrfopt/mrf"
 )
 
@@ -85,10 +83,6 @@ func (shape Shape) minimise(ctx context.Context, p *mrf.Problem, solve solver) (
 func isOptional(pair mrf.Pair) bool { return !pair.Fixed }
 
 func solve(ctx context.Context, p *mrf.Problem, settings infer.Settings) (answer, error) {
-	automatic := settings.Method == "" || settings.Method == infer.Auto
-	if automatic && len(p.Pairs) < len(p.Unary) && !slices.ContainsFunc(p.Pairs, isOptional) && factor.IsForest(p) {
-		settings.Method = infer.BP
-	}
 	result, err := infer.Solve(ctx, p, settings)
 	switch {
 	case ctx.Err() != nil:

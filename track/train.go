@@ -232,11 +232,10 @@ func (c *clip) best(ctx context.Context, w *weights, multiple float64) (mrf.Solu
 
 // addTerms adds a multiple of the terms that an answer pays to sums, and returns that multiple of its loss.
 func (c *clip) addTerms(sums weights, s mrf.Solution, multiple float64) (loss float64) {
-	n, first, degrees := len(c.States), c.firstState(), make([][2]int, len(s.Labels))
+	n, first := len(c.States), c.firstState()
+	_, degrees := chainsOf(gather(c.Links, s.Pairs), len(s.Labels))
 	for _, e := range s.Pairs {
 		l := c.Links[e]
-		degrees[l.From][forward]++
-		degrees[l.To][backward]++
 		floats.AddScaled(sums[link], multiple, c.terms[link][e])
 		loss += c.losses[link][e]
 		if n > 0 {
@@ -247,7 +246,7 @@ func (c *clip) addTerms(sums weights, s mrf.Solution, multiple float64) (loss fl
 		if label < first {
 			continue
 		}
-		out, in := degrees[i][forward], degrees[i][backward]
+		out, in := degrees[forward][i], degrees[backward][i]
 		for kind, paid := range [link]bool{use: true, start: in == 0, end: out == 0, divide: out == 2, merge: in == 2} {
 			if !paid {
 				continue

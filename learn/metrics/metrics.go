@@ -1,7 +1,11 @@
 // Package metrics scores predicted labels and graphs. Every score is a fraction, and is 0 where it is undefined.
 package metrics
 
-import "github.com/samber/lo"
+import (
+	"slices"
+
+	"github.com/samber/lo"
+)
 
 // Scores is a precision and a recall, with their harmonic mean.
 type Scores struct {
@@ -37,32 +41,33 @@ func (c Counts) Scores() Scores {
 // Confusion counts each pair of a true and a predicted label.
 type Confusion struct {
 	names  []string
+	key    func(name string) string
 	index  map[string]int
 	counts map[[2]int]int
 }
 
-// NewConfusion returns an empty count, whose first classes are the given ones.
-func NewConfusion(names []string) *Confusion {
-	c := &Confusion{index: map[string]int{}, counts: map[[2]int]int{}}
-	for _, name := range names {
-		c.class(name)
-	}
-	return c
+// NewConfusion returns an empty count, whose first classes are the given ones. Names with the same key are one class.
+func NewConfusion(names []string, key func(name string) string) *Confusion {
+	index := lo.SliceToMapI(names, func(name string, k int) (string, int) { return key(name), k })
+	return &Confusion{slices.Clip(names), key, index, map[[2]int]int{}}
 }
 
 func (c *Confusion) class(name string) int {
-	if _, known := c.index[name]; !known {
-		c.index[name], c.names = len(c.names), append(c.names, name)
+	key := c.key(name)
+	if _, known := c.index[key]; !known {
+		c.index[key], c.names = len(c.names), append(c.names, name)
 	}
-	return c.index[name]
+	return c.index[key]
 }
 
 // Classes returns the number of classes met so far.
 func (c *Confusion) Classes() int { return len(c.names) }
 
-// Add counts one prediction.
-func (c *Confusion) Add(truth, predicted string) {
-	c.counts[[2]int{c.class(truth), c.class(predicted)}]++
+// Add counts one prediction, and reports whether it is right.
+func (c *Confusion) Add(truth, predicted string) bool {
+	a, b := c.class(truth), c.class(predicted)
+	c.counts[[2]int{a, b}]++
+	return a == b
 }
 
 // Labels is the score sheet of a labelling.

@@ -3,13 +3,14 @@ package metrics_test
 import (
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 
 	"mrfopt/learn/metrics"
 )
 
 func TestLabels(t *testing.T) {
-	c := metrics.NewConfusion([]string{"a", "b", "unused"})
+	c := metrics.NewConfusion([]string{"a", "b", "unused"}, strings.ToLower)
 	if c.Labels() != nil {
 		t.Error("an empty count has scores")
 	}

@@ -1,9 +1,9 @@
 package predictor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -36,44 +36,26 @@ type Report struct {
 	Threshold float64 `json:"threshold,omitempty"`
 }
 
-// tally is a confusion count that spells true labels as the model does.
-type tally struct {
-	*metrics.Confusion
-	spelling map[string]string
-}
-
-func newTally(names []string) tally {
-	return tally{metrics.NewConfusion(names), lo.KeyBy(names, data.Fold)}
-}
-
-// add counts a prediction if it and the truth exist, and reports whether it did and whether it was right.
-func (t tally) add(truth, predicted string) (counted, right bool) {
-	if truth == "" || predicted == "" {
-		return false, true
-	}
-	truth = cmp.Or(t.spelling[data.Fold(truth)], truth)
-	t.Add(truth, predicted)
-	return true, truth == predicted
-}
-
 // Score compares answers with the truth in their frames.
 func (p *Predictor) Score(answers []Answer) (*Report, error) {
 	r, share := &Report{Frames: len(answers), Strength: p.Strength}, 1/float64(len(answers))
-	nodes, scenes := newTally(p.Encoder.Labels), newTally(p.Encoder.SceneLabels)
+	nodes, scenes := metrics.NewConfusion(p.Encoder.Labels, data.Fold), metrics.NewConfusion(p.Encoder.SceneLabels, data.Fold)
 	var graphs metrics.Graphs
 	var isRight []bool // for each frame with labels
 	observed := 0
 	for _, answer := range answers {
-		f, anyCounted, allRight := answer.Frame, false, true
+		f := answer.Frame
+		var verdicts []bool
 		for i, node := range f.Nodes {
-			counted, right := nodes.add(node.Label, answer.Names[i])
-			anyCounted, allRight = anyCounted || counted, allRight && right
+			if node.Label != "" && answer.Names[i] != "" {
+				verdicts = append(verdicts, nodes.Add(node.Label, answer.Names[i]))
+			}
 		}
-		if anyCounted {
-			isRight = append(isRight, allRight)
+		if verdicts != nil {
+			isRight = append(isRight, !slices.Contains(verdicts, false))
 		}
-		if answer.SceneName != "" {
-			scenes.add(features.SceneOf(f), answer.SceneName)
+		if answer.SceneName != "" && features.SceneOf(f) != "" {
+			scenes.Add(features.SceneOf(f), answer.SceneName)
 		}
 		if f.Observed() && p.Encoder.Graph.Unknown() {
 			graphs.Add(len(f.Nodes), f.Edges(), answer.Edges)

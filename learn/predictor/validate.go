@@ -106,9 +106,14 @@ func (v Validation) runFold(ctx context.Context, part fold, name string) ([]Row,
 func (s *Summary) summarise(reference *Summary) {
 	// over returns the spread of a score over the folds that have it.
 	over := func(score func(own, other Report) (float64, bool)) *Spread {
-		return spreadOf(lo.FilterMap(s.Folds, func(row Row, k int) (float64, bool) {
+		values := lo.FilterMap(s.Folds, func(row Row, k int) (float64, bool) {
 			return score(lo.FromPtr(row.Report), lo.FromPtr(reference.Folds[k].Report))
-		}))
+		})
+		if len(values) == 0 {
+			return nil
+		}
+		mean, deviation := stat.MeanStdDev(values, nil)
+		return &Spread{mean, lo.Ternary(len(values) > 1, deviation, 0)}
 	}
 	s.Accuracy = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Labels).Accuracy, r.Labels != nil })
 	s.F1 = over(func(r, _ Report) (float64, bool) { return lo.FromPtr(r.Labels).F1, r.Labels != nil })
@@ -119,15 +124,4 @@ func (s *Summary) summarise(reference *Summary) {
 	s.F1Difference = over(func(r, other Report) (float64, bool) {
 		return lo.FromPtr(r.Labels).F1 - lo.FromPtr(other.Labels).F1, s != reference && r.Labels != nil && other.Labels != nil
 	})
-}
-
-func spreadOf(values []float64) *Spread {
-	switch len(values) {
-	case 0:
-		return nil
-	case 1:
-		return &Spread{Mean: values[0]}
-	}
-	mean, deviation := stat.MeanStdDev(values, nil)
-	return &Spread{mean, deviation}
 }
