@@ -109,7 +109,7 @@ func arrayValue(value any) any {
 
 // addFeature appends a JSON value to v. A boolean is 1 or 0, and a string is a category with a feature of its own.
 func addFeature(v *learn.Vector, names *Vocabulary, name string, value any) error {
-	x := 0.0
+	var x float64
 	switch value := value.(type) {
 	case nil:
 		return nil
