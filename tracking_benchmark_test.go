@@ -1,6 +1,7 @@
 package mrfopt_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"flag"
@@ -59,12 +60,11 @@ func simulatedMovie(objects, frames int, seed uint64) movie {
 }
 
 func readMovie(b *testing.B) (m movie) {
-	file, err := os.Open(*detectionsFile)
+	text, err := os.ReadFile(*detectionsFile)
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
+	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil || len(rows) == 0 {
 		b.Fatalf("%d rows, and the error %v", len(rows), err)
 	}

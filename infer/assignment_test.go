@@ -13,6 +13,7 @@ import (
 	"mrfopt/backend/highs"
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
+	"mrfopt/internal/unknown/assignment"
 	"mrfopt/mrf"
 )
 
@@ -103,4 +104,25 @@ func TestTrackingMarginalsWithHugePenalties(t *testing.T) {
 			checkMarginals(t, p, result, mrftest.MinMarginals(p), mrftest.EdgeMarginals(p))
 		}
 	}
+}
+
+func TestAHubIsProvedWithoutAPathForEachEdge(t *testing.T) {
+	t.Parallel()
+	const leaves = 4000
+	p, one, want := new(mrf.Problem), mrf.NewTable("", 1, 1, func(int, int) float64 { return 1 }), 0.0
+	ports := [2]mrf.PortID{
+		p.AddPort(mrf.Port{Name: "hub", Cost: [][]float64{make([]float64, leaves/2+1)}}),
+		p.AddPort(mrf.Port{Name: "leaf", Cost: [][]float64{{0, 0}}}),
+	}
+	p.Unary = slices.Repeat([][]float64{{0}}, leaves+1)
+	for leaf := 1; leaf <= leaves; leaf++ {
+		p.Pairs = append(p.Pairs, mrf.Pair{I: 0, J: leaf, Ports: ports, Cost: one.Times(-float64(leaf))})
+		if leaf > leaves/2 {
+			want -= float64(leaf)
+		}
+	}
+	if assignment.Solve(t.Context(), p, assignment.Thorough) != nil {
+		t.Error("the assignment took the hub")
+	}
+	mrftest.CheckProved(t, p, solve(t, p, infer.Settings{}), want)
 }

@@ -6,6 +6,7 @@ package engine
 
 import (
 	"context"
+	"math"
 
 	"mrfopt/internal/engine/tune"
 )
@@ -23,6 +24,9 @@ type Report struct {
 	// Priority says how much more it has to give, and scales its share. 1 is usual, and 0 retires the engine.
 	Priority float64
 }
+
+// Retired is the report of an engine with nothing more to give.
+var Retired = Report{Bound: math.Inf(-1)}
 
 // Row is one engine of a plan for subproblems of type P.
 type Row[P any] struct {

@@ -47,7 +47,7 @@ func (s *subproblem) newDual(ctx context.Context) {
 	s.width = s.scale
 	wanted := s.firstColumns()
 	switch {
-	case s.prices != nil:
+	case s.startsFromAssignment():
 		s.dual.SetPrices(s.prices)
 	case len(s.model.Edges) <= edgesPerColumn*wanted:
 		s.dual.ActivateAll(0)
@@ -108,7 +108,7 @@ func (s *subproblem) shortSchedule() schedule {
 // travel further under wide smoothing.
 func (s *subproblem) annealLong(ctx context.Context) {
 	plan := longSchedule
-	if s.prices != nil {
+	if s.startsFromAssignment() {
 		plan.firstWidth = min(max(widthPerGap*s.gapPerNode(), plan.firstWidth), shortSchedule.firstWidth)
 	}
 	s.anneal(ctx, plan)

@@ -219,7 +219,7 @@ func (c *core) repair(ctx context.Context) {
 	if len(conflicts) == 0 {
 		return
 	}
-	if s.prices != nil {
+	if s.startsFromAssignment() {
 		matched = s.relink(ctx, matched)
 	}
 	if !s.gap.open() || ended(ctx) {

@@ -10,14 +10,11 @@ import (
 
 // This file makes the rows of plan.go from the algorithms. Work is counted as star.Dual counts it.
 
-// retired is the report of an engine with nothing more to give.
-var retired = engine.Report{Bound: -inf}
-
 // once returns the engine of a single turn.
 func once(run func(context.Context)) engine.Engine {
 	return func(ctx context.Context, _ int64) (engine.Report, error) {
 		run(ctx)
-		return retired, nil
+		return engine.Retired, nil
 	}
 }
 
@@ -44,7 +41,7 @@ func (s *subproblem) prover(estimate int64, step func(ctx context.Context) (boun
 			bound, more, err := step(ctx)
 			if !more || err != nil {
 				s.provers--
-				return retired, err
+				return engine.Retired, err
 			}
 			if s.work() >= until {
 				return engine.Report{Bound: bound, Priority: 1}, nil
@@ -66,7 +63,7 @@ func (s *subproblem) improver(estimate int64, pass func(context.Context)) engine
 			idle = 0
 		}
 		if idle >= patience && s.provers == 0 {
-			return retired, nil
+			return engine.Retired, nil
 		}
 		return engine.Report{Work: shortestTurn, Bound: -inf, Priority: priority()}, nil
 	})
@@ -83,7 +80,7 @@ func newMatching(s *subproblem) engine.Engine {
 }
 
 func newGreedy(s *subproblem) engine.Engine {
-	if !s.isLarge() || s.prices != nil {
+	if !s.isLarge() || s.startsFromAssignment() {
 		return nil
 	}
 	return once(s.answerGreedily)
@@ -164,6 +161,7 @@ func (s *subproblem) afterCore(turn engine.Engine) engine.Engine {
 	}
 }
 
+// newLPSearch waits until the others have had half the work of its root LP, in which they often finish.
 func newLPSearch(s *subproblem) engine.Engine {
 	return s.afterCore(s.prover(master.EstimateWork(s.model)/2, func(ctx context.Context) (float64, bool, error) {
 		more, err := s.searchByLP(ctx, 1)
@@ -175,14 +173,17 @@ func newLPSearch(s *subproblem) engine.Engine {
 }
 
 func newRelinking(s *subproblem) engine.Engine {
-	if s.prices == nil {
+	if !s.startsFromAssignment() {
 		return nil
 	}
 	return s.improver(0, func(ctx context.Context) { s.relink(ctx, s.gap.best) })
 }
 
 func newRegions(s *subproblem) engine.Engine {
-	wanted := s.hasCore() && s.prices == nil || s.gap.best.Energy == inf || !s.isDense() && !s.isSmall() && s.shared.lpSolver() == nil
+	lacksAnswer := s.gap.best.Energy == inf
+	lacksRelinking := s.hasCore() && !s.startsFromAssignment()
+	lacksProver := !s.isDense() && !s.isSmall() && s.shared.lpSolver() == nil
+	wanted := lacksAnswer || lacksRelinking || lacksProver
 	if !wanted || s.model.Nodes() <= firstRegion || s.model.HasLargeTerm() {
 		return nil
 	}
@@ -194,7 +195,7 @@ func newRegions(s *subproblem) engine.Engine {
 }
 
 func newMutations(s *subproblem) engine.Engine {
-	if s.prices != nil {
+	if s.startsFromAssignment() {
 		return nil
 	}
 	return s.afterCore(s.improver(s.sweeps(2*s.mutationNodes()*nodeSchedule.sweeps), s.mutate))
@@ -211,7 +212,7 @@ func (s *subproblem) solveByMatching(ctx context.Context) {
 		s.gap.offer(s.model.Match(ctx, s.model.Cheapest(s.model.Unary), nil))
 	}
 	if !ended(ctx) {
-		s.gap.raise(inf)
+		s.gap.close()
 	}
 }
 

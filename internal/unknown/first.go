@@ -23,7 +23,7 @@ func (s *solver) findFirstAnswer(ctx context.Context) {
 	if found.Labels == nil {
 		found = s.satisfy(ctx, s.problem.Unary)
 		if found.Bound == inf {
-			s.components[slices.IndexFunc(s.components, unanswered)].gap.raise(inf)
+			s.components[slices.IndexFunc(s.components, unanswered)].gap.close()
 		}
 	}
 	if found.Labels == nil {

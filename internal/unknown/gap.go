@@ -96,6 +96,9 @@ func (g *gap) raise(bound float64) {
 	}
 }
 
+// close records that nothing beats the incumbent. If there is none, the subproblem is infeasible.
+func (g *gap) close() { g.raise(inf) }
+
 // offer keeps s if it is the best so far. Until there is an answer it keeps the best attempt, for regions to repair.
 func (g *gap) offer(s star.Solution) {
 	if !s.Beats(g.best) {

@@ -107,7 +107,7 @@ func (s *imposition) solve(ctx context.Context) error {
 	s.inheritDual()
 	if effort == margin.Brief && !bordered {
 		s.scale *= imposedScale
-		s.search(ctx, max(int(briefQueryWork/s.sweeps(1)), 1))
+		s.search(ctx, max(int(briefQueryWork/max(s.sweeps(1), 1)), 1))
 		return nil
 	}
 	if s.model.Nodes() > smallNodes || !bordered {

@@ -7,6 +7,8 @@ import (
 	"mrfopt/internal/engine"
 )
 
+// Solve first tries the assignment on the whole problem. The plans below are for the components that it leaves open.
+
 // opening gives a component an answer and a bound, in time near linear in its size. That settles most small ones.
 // Every component has its opening before any has more.
 var opening = engine.NewPlan("unknown", []engine.Row[*subproblem]{
@@ -14,14 +16,14 @@ var opening = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	{Name: matchingEngine, New: newMatching, Share: engine.Opening},
 	// An answer at once, if the ascent will take long and the assignment has given none.
 	{Name: greedyEngine, New: newGreedy, Share: engine.Opening},
-	// A short annealing of the multipliers, rounded to an answer. A tiny component does without.
+	// A short annealing of the multipliers, rounded to an answer. A tiny component gets a brief search instead.
 	{Name: ascentEngine, New: newAscent, Share: engine.Opening},
 	// More roundings, if costs have so many ties that the bound is likely to be exact.
 	{Name: roundingEngine, New: newRounding, Share: engine.Opening},
 })
 
-// proof closes the gap that the opening has left. The first three engines prove, and the one with the best bound gets
-// the most work. The last three improve the answer, and get less as the gap narrows and as they fail.
+// proof closes the gap that the opening has left. The first three engines prove, and of the two searches the one with
+// the better bound gets more work. The last three improve the answer, and get less as the gap narrows and as they fail.
 var proof = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	// Branch and bound on labels, with bounds from a few sweeps of ascent. For small components.
 	{Name: sweepSearchEngine, New: newSweepSearch, Share: 1},
@@ -33,7 +35,7 @@ var proof = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	{Name: relinkingEngine, New: newRelinking, Share: 0.1},
 	// Searches of small regions, with the rest of the answer held still. For large sparse components.
 	{Name: regionEngine, New: newRegions, Share: 0.3},
-	// Searches with half of the labels held still. For components with no core.
+	// Searches with half of the labels held still. Once the core has retired, and not after an assignment.
 	{Name: mutationEngine, New: newMutations, Share: 0.25},
 })
 
@@ -63,6 +65,9 @@ func (s *subproblem) prove(ctx context.Context, budget int64) error {
 
 // mustSearch reports whether a search must go on however long it takes: for a proof that is asked for, or for any answer.
 func (s *subproblem) mustSearch() bool { return s.needsProof || s.gap.best.Energy == inf }
+
+// startsFromAssignment reports whether the assignment has left its multipliers and an answer.
+func (s *subproblem) startsFromAssignment() bool { return s.prices != nil }
 
 // isDense reports whether a good share of all pairs of nodes have an edge.
 func (s *subproblem) isDense() bool {

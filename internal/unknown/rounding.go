@@ -11,7 +11,7 @@ import (
 // round turns the dual's beliefs into an answer, by decimation and local search.
 func (s *subproblem) round(ctx context.Context, seed int32) {
 	defer s.begin(roundingEngine)()
-	if s.prices != nil {
+	if s.startsFromAssignment() {
 		s.relink(ctx, star.Solution{Labels: s.model.Cheapest(s.dual.Belief), Energy: inf})
 		return
 	}

@@ -226,7 +226,7 @@ func (s *solver) adopt(assigned *assignment.Outcome) {
 		c.gap.offer(c.part.Restrict(answer.Labels, chosen))
 		switch first := int(c.part.NodeOf[0]); {
 		case !assigned.Open[first]:
-			c.gap.raise(inf)
+			c.gap.close()
 			s.slack = assigned.Slack
 		case assigned.HasPrices(first):
 			c.prices = make([]float64, len(c.model.Ports))

@@ -16,7 +16,10 @@ type Header struct {
 }
 
 // The headers that this release writes. It reads every earlier version too.
-var Predictor, Tracker = Header{"mrfopt-model", 2}, Header{"mrfopt-tracker", 1}
+var (
+	Predictor = Header{"mrfopt-model", 2}
+	Tracker   = Header{"mrfopt-tracker", 1}
+)
 
 // Text returns a file, unpacked, and its header.
 func Text(r io.Reader) (text []byte, h Header, err error) {

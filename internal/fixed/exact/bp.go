@@ -15,7 +15,7 @@ type beliefPropagation struct {
 func (e *beliefPropagation) turn(p *subproblem, budget int64) engine.Report {
 	const mostFailures = 8
 	if p.incumbent == nil || modelBytes(p.dual.Model) > p.room() { // hard constraints that defeat TRW-S defeat BP too
-		return retire
+		return engine.Retired
 	}
 	if e.bp == nil {
 		e.bp = passing.NewBP(p.dual)
@@ -25,7 +25,7 @@ func (e *beliefPropagation) turn(p *subproblem, budget int64) engine.Report {
 		p.offer(labels)
 		e.failures.count(p, before)
 		if labels == nil || e.bp.Done() || e.failures == mostFailures {
-			return retire
+			return engine.Retired
 		}
 	}
 	return engine.Report{Bound: -inf, Priority: e.failures.priority()}

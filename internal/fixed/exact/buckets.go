@@ -30,17 +30,17 @@ type bucketEngine struct {
 func (e *bucketEngine) turn(p *subproblem, budget int64) engine.Report {
 	s, nodes := p.solver, len(p.dual.Unary)
 	if nodes > mostOrderedNodes {
-		return retire
+		return engine.Retired
 	}
 	if int64(nodes*nodes/2) > s.room() { // the bits of a few orders
 		p.outOfMemory = true
-		return retire
+		return engine.Retired
 	}
 	e.turns++
 	tableWork := max(s.firstBucketWork*float64(p.dual.LinkCount()), 2*float64(budget))
 	e.orders.improve(p.dual.Model, &s.meter, p.random, tableWork)
 	if s.meter.Stopped {
-		return retire
+		return engine.Retired
 	}
 	report := engine.Report{Bound: -inf, Priority: 1}
 	p.wide = e.orders.best.visits > wideVisits
@@ -54,7 +54,7 @@ func (e *bucketEngine) turn(p *subproblem, budget int64) engine.Report {
 	b := e.plan(p, tableWork)
 	if b == nil {
 		p.outOfMemory = true
-		return retire
+		return engine.Retired
 	}
 	report.Bound = e.computeTables(p, b, tableWork)
 	p.solved = p.solved || !b.split && !s.meter.Stopped

@@ -45,11 +45,11 @@ func (e *feasibility) run(p *subproblem, budget int64, newSearch func(sat.Constr
 	if p.incumbent != nil {
 		threshold = leastPenalty(d.Model, p.incumbent) / 2
 		if threshold == inf || threshold <= p.unavoidablePenalty {
-			return retire
+			return engine.Retired
 		}
 	}
 	if e.search == nil && threshold > e.threshold/penaltyRatio && e.threshold > 0 {
-		return retire // local search has brought the penalty back
+		return engine.Retired // local search has brought the penalty back
 	}
 	if e.search == nil || threshold < e.threshold/penaltyRatio {
 		constraints := sat.Constraints{Unary: d.Domains, Terms: make([]factor.Term, len(d.Terms)), Threshold: threshold}
@@ -72,7 +72,7 @@ func (e *feasibility) run(p *subproblem, budget int64, newSearch func(sat.Constr
 	case verdict == sat.Unsatisfiable:
 		p.unavoidablePenalty = e.threshold * penaltyRatio
 	}
-	return retire
+	return engine.Retired
 }
 
 // leastPenalty returns the least penalty that labels pay, or +Inf if they pay none. The highest costs paid are

@@ -53,7 +53,7 @@ func (b openBranch) Before(other openBranch) bool {
 
 func (e *hbfs) turn(p *subproblem, budget int64) engine.Report {
 	if len(p.dual.Unary) > mostOrderedNodes || trailedCopies*modelBytes(p.dual.Model)+e.openBytes() > p.room() {
-		return retire
+		return engine.Retired
 	}
 	if e.network == nil {
 		e.start(p)

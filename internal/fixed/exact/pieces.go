@@ -239,7 +239,7 @@ func (e *piecesEngine) turn(p *subproblem, budget int64) engine.Report {
 		return engine.Report{Work: budget, Bound: -inf, Priority: idlePriority}
 	}
 	if modelBytes(p.dual.Model) > p.room() {
-		return retire
+		return engine.Retired
 	}
 	until := s.endOfTurn(budget)
 	if e.search == nil || p.dual.Bound > e.search.lower {
@@ -257,7 +257,7 @@ func (e *piecesEngine) turn(p *subproblem, budget int64) engine.Report {
 			return engine.Report{Bound: e.search.lower, Priority: 1}
 		}
 	}
-	return retire
+	return engine.Retired
 }
 
 // piecesOf starts a search from a subproblem's incumbent, with its pruned labels replaced.

@@ -50,9 +50,6 @@ var (
 
 type row = engine.Row[*subproblem]
 
-// retire is the report of an engine that wants no more turns.
-var retire = engine.Report{Bound: -inf}
-
 // newRow returns the row of an engine whose state is an E, at first zero. Its turn is engine.Engine on the meter: what
 // that counts is added to the reported work, so the turn itself reports only the work that it claims for waiting.
 func newRow[E any, P interface {

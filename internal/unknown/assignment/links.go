@@ -19,8 +19,10 @@ type linkCosts struct {
 	first []int
 	// usable, which stands like terms, marks the labels under which a vertex may have a link.
 	usable []bool
-	// linked marks the vertices that have had a link.
-	linked []bool
+	// linked counts the links that each vertex has had.
+	linked []int32
+	// deviation limits how far the links that count as sums lie from those, all together.
+	deviation float64
 	// excess is how far each row and each column of the present table lies above its least cost.
 	excess [2][]float64
 }
@@ -54,7 +56,7 @@ func (l *linkCosts) prepare(m *model) {
 		return
 	}
 	vertices := m.graph.Vertices()
-	l.first, l.linked = make([]int, vertices+1), make([]bool, vertices)
+	l.first, l.linked = make([]int, vertices+1), make([]int32, vertices)
 	for v := range vertices {
 		i, required := int(v/2), int(m.requiredAt(v))
 		for a, cost := range m.problem.Unary[i] {
@@ -102,7 +104,11 @@ func (l *linkCosts) split(cost mrf.Weighted, from, to int32) (least float64, exa
 		}
 	}
 	apart := max(l.lower(from, l.excess[0]), l.lower(to, l.excess[1]))
-	return least - over, exact && apart <= sumTolerance*size
+	exact = exact && apart <= sumTolerance*size
+	if exact { // Lowering a term changes every link of its vertex.
+		l.deviation += over + under + apart*float64(l.linked[from]+l.linked[to])
+	}
+	return least - over, exact
 }
 
 // deviations returns the most by which the least cost and the excess together lie over an entry, and under one.
@@ -148,10 +154,10 @@ func (l *linkCosts) measure(cost mrf.Weighted, rows, cols []bool) (least float64
 // lower brings the terms of a vertex down to those of a link, and returns the most by which they differed.
 func (l *linkCosts) lower(v int32, excess []float64) (apart float64) {
 	terms := l.termsAt(v)
-	if !l.linked[v] {
-		l.linked[v] = true
+	if l.linked[v] == 0 {
 		copy(terms, excess)
 	}
+	l.linked[v]++
 	for a, term := range terms {
 		if term != excess[a] {
 			terms[a], apart = min(term, excess[a]), max(apart, math.Abs(term-excess[a]))

@@ -33,14 +33,17 @@ type model struct {
 	degreeCosts []float64
 }
 
-// newModel returns the model of a valid problem, or nil if its ports do not split into two sides anywhere, or the meter stops.
+// newModel returns the model of a valid problem, or nil if its ports do not split into two sides anywhere, it has large
+// hubs, or the meter stops.
 func newModel(p *mrf.Problem, meter *work.Meter) *model {
 	m := &model{problem: p, restricted: map[int32]domain{}}
 	if !m.sides.find(p) {
 		return nil
 	}
 	m.excluded = m.findExclusions()
-	m.sizeGraph()
+	if !m.sizeGraph() {
+		return nil
+	}
 	m.addLinks(meter)
 	m.addNodes(meter)
 	if meter.Stopped {
@@ -58,8 +61,11 @@ func (m *model) bypass(i int32) bipartite.End {
 func (m *model) isLink(pair *mrf.Pair) bool { return !pair.Fixed && m.sides.has(int32(pair.I)) }
 
 // sizeGraph makes the graph, with room for each vertex's edges and for the degrees that those and its port allow.
-func (m *model) sizeGraph() {
-	p := m.problem
+// It refuses large hubs: each path through a vertex scans all its edges, so a hub takes quadratic time, where the ascent
+// sorts them once.
+func (m *model) sizeGraph() bool {
+	const mostScansPerEdge = 100
+	p, scans := m.problem, int64(0)
 	edges, limits := make([]int32, 2*len(p.Unary)), make([]int32, 2*len(p.Unary))
 	for e := range p.Pairs {
 		pair := &p.Pairs[e]
@@ -81,9 +87,14 @@ func (m *model) sizeGraph() {
 		if edges[v] > 0 {
 			limits[v] = int32(max(min(m.sides.port(v).Limit(int(v/2))-int(m.requiredAt(v)), int(edges[v])), 0))
 		}
+		scans += int64(limits[v]) * int64(edges[v])
 		edges[v]++ // the bypass
 	}
+	if scans > mostScansPerEdge*int64(len(p.Pairs)+len(p.Unary)) {
+		return false
+	}
 	m.graph = bipartite.New(edges, limits)
+	return true
 }
 
 func (m *model) requiredAt(v int32) int32 {

@@ -36,11 +36,14 @@ const (
 type Effort int64
 
 // The efforts. Beyond Thorough, an LP is the faster.
-const Brief, Thorough Effort = 3, 200
+const (
+	Brief    Effort = 3
+	Thorough Effort = 200
+)
 
 // Outcome is what the matching and its trees have found.
 type Outcome struct {
-	// Solution may have infinite energy.
+	// Solution may have infinite energy, and ignores linear constraints.
 	Solution mrf.Solution
 	// Bound is +Inf if the problem is infeasible, and −Inf if some of its costs do not fit.
 	Bound float64
@@ -70,6 +73,8 @@ type solver struct {
 	labels []int
 	// open marks the nodes of the components that have no proof. It is nil if there are none.
 	open []bool
+	// ties sums the excess of the nodes that count as no violation.
+	ties float64
 }
 
 // Bytes estimates the memory of Solve.
@@ -106,8 +111,12 @@ func (s *solver) findViolations() (violations []int32) {
 	for i := range int32(len(s.labels)) {
 		own := s.stateOf(i)
 		s.labels[i] = own.label
-		if (own.excess > s.tolerance || s.clash(i) != nil) && (s.open == nil || !s.open[i]) {
+		switch {
+		case s.open != nil && s.open[i]:
+		case own.excess > s.tolerance || s.clash(i) != nil:
 			violations = append(violations, i)
+		case own.excess > 0:
+			s.ties += own.excess
 		}
 	}
 	return violations
@@ -199,6 +208,10 @@ func (s *solver) outcome() *Outcome {
 	o := &Outcome{Bound: s.offset + s.root.Bound, Open: s.open, Slack: s.root.Slack, Magnitude: s.root.Magnitude + math.Abs(s.offset), solver: s}
 	for _, t := range s.trees {
 		o.Bound, o.Slack, o.Magnitude = o.Bound+t.gain, o.Slack+t.loss, o.Magnitude+t.gain
+	}
+	o.Slack += s.ties + s.links.deviation
+	if s.footprints != nil { // A tree may leave a tie at each node that it touches.
+		o.Slack += s.tolerance * float64(len(s.footprints.traces))
 	}
 	if s.inexact != nil && o.Bound < inf {
 		o.Bound = -inf

@@ -142,3 +142,16 @@ func TestAStoppedSolveKeepsAValidBound(t *testing.T) {
 		t.Errorf("%d solves were stopped, and the whole one is open: %v", stopped, whole.Open != nil)
 	}
 }
+
+func TestSlackCoversATableThatOnlyRoundsToASum(t *testing.T) {
+	p := new(mrf.Problem)
+	free := [][]float64{{0, 0}, {0, 0}, {0, 0}}
+	ports := [2]mrf.PortID{p.AddPort(mrf.Port{Name: "out", Cost: free}), p.AddPort(mrf.Port{Name: "in", Cost: free})}
+	costs := [][]float64{{-1, -1, -6}, {-6, -6, -1}, {1e14, 1e14, 1e14}} // a sum but for 5, which is 5e-14 of its size
+	p.Unary = [][]float64{{0, 1, 0}, {0, 1, 1}}
+	p.Pairs = []mrf.Pair{{I: 0, J: 1, Ports: ports, Cost: mrf.NewTable("", 3, 3, func(a, b int) float64 { return costs[a][b] }).Times(1)}}
+	o := Solve(t.Context(), p, Thorough)
+	if energy, optimum := energyOf(t, p, o), mrftest.Optimum(p); o.Open != nil || energy-o.Slack > optimum {
+		t.Errorf("energy %v with a slack of %v, open at %v; the optimum is %v", energy, o.Slack, o.Open, optimum)
+	}
+}

@@ -197,5 +197,5 @@ func (g *Graph) movePrice(v int32, step float64) {
 	own.price += step
 	_, after := g.bestQuota(v)
 	g.trial.replace(before, after)
-	g.trial.magnitude += float64(own.degree) * math.Abs(own.price)
+	g.trial.magnitude += float64(own.degree+1) * math.Abs(own.price)
 }
