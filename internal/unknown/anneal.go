@@ -104,15 +104,14 @@ func (s *subproblem) shortSchedule() schedule {
 	return plan
 }
 
-// annealLong comes near the star LP's optimum. The wider the gap, the further the multipliers have to travel, and they
-// travel further under wide smoothing.
-func (s *subproblem) annealLong(ctx context.Context) {
+// longSchedule returns the annealing that comes near the star LP's optimum. The wider the gap that the opening has left,
+// the further the multipliers have to travel, and they travel further under wide smoothing.
+func (s *subproblem) longSchedule() schedule {
 	plan := longSchedule
 	if s.startsFromAssignment() {
 		plan.firstWidth = min(max(widthPerGap*s.gapPerNode(), plan.firstWidth), shortSchedule.firstWidth)
 	}
-	s.anneal(ctx, plan)
-	s.annealed = s.gap.open() // Otherwise it has stopped early, and a narrower goal may need the rest.
+	return plan
 }
 
 // anneal raises the bound by block ascent, and rounds its beliefs to answers.

@@ -28,7 +28,7 @@ func TestTheAssignmentsPricesRaiseTheBoundOfCostlyBirths(t *testing.T) {
 		if err := c.open(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		c.annealLong(t.Context())
+		c.anneal(t.Context(), c.longSchedule())
 		gaps[k] = *c.gap
 	}
 	if gaps[1].lower < gaps[0].lower+1 {

@@ -126,8 +126,10 @@ func newCore(s *subproblem) engine.Engine {
 		return nil
 	}
 	s.inCore = true
+	plan := s.longSchedule()
 	annealing := s.metered(s.sweeps(passSweeps), 1, func(ctx context.Context, _ int64) (engine.Report, error) {
-		s.annealLong(ctx)
+		s.anneal(ctx, plan)
+		s.annealed = s.gap.open() // Otherwise it has stopped early, and a narrower goal may need the rest.
 		return engine.Report{Bound: -inf, Priority: 1}, nil
 	})
 	var rounds engine.Engine
@@ -170,6 +172,22 @@ func newLPSearch(s *subproblem) engine.Engine {
 		}
 		return s.lpSearch.leastBound(), true, err
 	}))
+}
+
+// newPropagation starts each run afresh, with twice the sweeps.
+func newPropagation(s *subproblem) engine.Engine {
+	if !s.startsFromAssignment() || !s.hasCore() || len(s.model.Terms) > 0 {
+		return nil
+	}
+	sweeps := firstSweeps
+	return s.improver(0, func(ctx context.Context) {
+		defer s.begin(propagationEngine)()
+		labels := s.dual.Propagate(ctx, sweeps, reinforcement)
+		if !ended(ctx) {
+			s.relink(ctx, s.model.Match(ctx, labels, nil))
+		}
+		sweeps *= 2
+	})
 }
 
 func newRelinking(s *subproblem) engine.Engine {

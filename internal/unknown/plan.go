@@ -23,7 +23,7 @@ var opening = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 })
 
 // proof closes the gap that the opening has left. The first three engines prove, and of the two searches the one with
-// the better bound gets more work. The last three improve the answer, and get less as the gap narrows and as they fail.
+// the better bound gets more work. The others improve the answer, and get less as the gap narrows and as they fail.
 var proof = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	// Branch and bound on labels, with bounds from a few sweeps of ascent. For small components.
 	{Name: sweepSearchEngine, New: newSweepSearch, Share: 1},
@@ -31,6 +31,8 @@ var proof = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	{Name: coreEngine, New: newCore, Share: 1},
 	// Branch, cut and price on the whole component, once the core has retired. It needs a backend.
 	{Name: lpSearchEngine, New: newLPSearch, Share: 1},
+	// Belief propagation, which relabels whole tracks. For large components with two-sided ports and no fixed terms.
+	{Name: propagationEngine, New: newPropagation, Share: 0.6},
 	// An assignment that lays and removes whole tracks. For components whose ports split into two sides.
 	{Name: relinkingEngine, New: newRelinking, Share: 0.1},
 	// Searches of small regions, with the rest of the answer held still. For large sparse components.

@@ -20,6 +20,7 @@ const (
 	coreEngine        engine.Name = "core"
 	lpSearchEngine    engine.Name = "lp-search"
 	relinkingEngine   engine.Name = "relinking"
+	propagationEngine engine.Name = "bp"
 	regionEngine      engine.Name = "regions"
 	mutationEngine    engine.Name = "mutation"
 	relaxationEngine  engine.Name = "star-lp"
@@ -86,12 +87,14 @@ var (
 	fewSteps = tuned("fewSteps", 8)
 )
 
-// Large neighbourhood search.
+// Heuristics.
 var (
 	// Regions grow from firstRegion free nodes to smallNodes. Larger ones find more, at a cost that grows fast.
 	firstRegion = tuned("firstRegion", 16)
 	// regionBatch regions are solved side by side. It is fixed, so that results do not depend on the workers.
 	regionBatch = tuned("regionBatch", 32)
+	// Belief propagation starts with firstSweeps sweeps. Over one run, it adds reinforcement/2 times the beliefs to the costs.
+	firstSweeps, reinforcement = tuned("firstSweeps", 20), tuned("reinforcement", 1.5)
 	// A search that only seeks an answer, or that is likely to end at once, gets briefNodes tree nodes.
 	briefNodes = tuned("briefNodes", 30)
 )
