@@ -53,6 +53,11 @@ func (m *margins) solve(ctx context.Context, p *mrf.Problem, pairs []int, goal m
 	case err != nil:
 	case local:
 		err = m.reference.Price(ctx, m.whole.dual, coreTie*m.whole.scale, search.AddSlack)
+		for k := 0; err == nil && k < len(pairs); k++ {
+			if table.Lower[table.Labels()+k] < inf {
+				search.AddExcess(k, m.reference.Excess(m.decisions[k]))
+			}
+		}
 	default:
 		err = m.separate(ctx, search, table)
 	}

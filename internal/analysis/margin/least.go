@@ -39,6 +39,28 @@ func (s *Search) narrowLeast(ctx context.Context) error {
 	}
 }
 
+// narrowLeastSure settles the decisions after the labels that have the least margins. Those are the ones that users check,
+// and a time limit may leave no room for more. Those in large pieces wait, since each takes a solve of its whole piece.
+func (s *Search) narrowLeastSure(ctx context.Context) error {
+	if s.separate || len(s.excess) <= tiesPerAnswer*leastSure {
+		return nil
+	}
+	first := *s // It shares the table and the pieces.
+	first.goal.Least, first.done, first.workers = leastSure, slices.Clone(s.done), nil
+	for entry := range s.table.Labels() {
+		first.done[entry] = true
+	}
+	for k, ends := range s.ends {
+		if max(len(s.pieceOf[ends[0]].nodes), len(s.pieceOf[ends[1]].nodes)) > briefGrowth {
+			first.done[s.table.Labels()+k] = true
+		}
+	}
+	for number := range s.workers {
+		first.workers = append(first.workers, worker{Search: &first, number: number})
+	}
+	return first.narrowLeast(ctx)
+}
+
 // ceilingOf estimates from the entries' upper bounds the margin of the Goal.Least-th best answer. It may be +Inf.
 func (s *Search) ceilingOf(entries []int) float64 {
 	var uppers []float64

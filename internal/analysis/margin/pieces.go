@@ -13,6 +13,8 @@ type piece struct {
 	nodes []int32
 	// slack is at least what the reference exceeds the piece's optimum by.
 	slack float64
+	// paid is what the reference exceeds the least costs of its nodes and links by.
+	paid float64
 	// pending says that it must be solved, with the given effort. rounds counts how often it has grown.
 	pending bool
 	effort  Effort
@@ -47,7 +49,28 @@ func (s *Search) AddSlack(nodes []int32, slack float64) {
 		s.join(nodes[0], i)
 	}
 	p := s.pieceOf[nodes[0]]
-	p.slack, p.pending = p.slack+slack, true
+	p.slack, p.paid, p.pending = p.slack+slack, p.paid+slack, true
+}
+
+// AddExcess records that a decision after the labels costs at least this much above the least costs at its two nodes.
+func (s *Search) AddExcess(other int, excess float64) {
+	if s.excess == nil {
+		s.excess = slices.Repeat([]float64{-inf}, len(s.ends))
+	}
+	s.excess[other] = excess
+}
+
+// boundByExcess bounds margins with no region. Only the pieces of a decision's nodes can win back what it costs there.
+func (s *Search) boundByExcess() {
+	lower := s.table.Lower[s.table.Labels():]
+	for k, excess := range s.excess {
+		first, second := s.pieceOf[s.ends[k][0]], s.pieceOf[s.ends[k][1]]
+		paid := first.paid
+		if second != first {
+			paid += second.paid
+		}
+		lower[k] = max(lower[k], excess-paid-s.slack)
+	}
 }
 
 // join merges the pieces of two nodes.
@@ -64,6 +87,7 @@ func (s *Search) join(i, j int32) {
 	}
 	large.nodes = append(large.nodes, small.nodes...)
 	large.slack, large.rounds = large.slack+small.slack, max(large.rounds, small.rounds)
+	large.paid += small.paid
 	large.pending, large.effort = large.slack > 0, Brief
 }
 

@@ -21,6 +21,8 @@ const (
 	jobLabels = 60
 	// Equal margins often belong to one answer that changes many nodes, so up to tiesPerAnswer of them count as one.
 	tiesPerAnswer = 32
+	// In a large model, the decisions after the labels of about leastSure answers come before all others.
+	leastSure = 100
 )
 
 // Search narrows the bounds in a table.
@@ -30,7 +32,9 @@ type Search struct {
 	goal      Goal
 	reference []int
 	// ends has the two nodes of each decision after the labels.
-	ends    [][2]int32
+	ends [][2]int32
+	// excess has what AddExcess was told of each, or is nil.
+	excess  []float64
 	workers []worker
 
 	pieceOf []*piece
@@ -62,7 +66,7 @@ func NewSearch(m Model, t *Table, reference []int, ends [][2]int32, goal Goal) *
 }
 
 // Run narrows the bounds that the goal asks for, until they meet. It leaves alone an entry whose upper bound is not
-// positive. All entries get a brief effort before any gets more. If ctx ends, it may return that error, and the bounds
+// positive. After the least sure, all entries get a brief effort before any gets more. If ctx ends, it may return that error, and the bounds
 // so far hold.
 func (s *Search) Run(ctx context.Context) error {
 	t := s.table
@@ -76,8 +80,12 @@ func (s *Search) Run(ctx context.Context) error {
 	if err := s.settlePieces(ctx); err != nil {
 		return err
 	}
+	s.boundByExcess()
 	if s.goal.Least > 0 {
 		return s.narrowLeast(ctx)
+	}
+	if err := s.narrowLeastSure(ctx); err != nil {
+		return err
 	}
 	return s.narrow(ctx)
 }
@@ -139,7 +147,7 @@ type share struct {
 }
 
 // shares divides the decisions among jobs. Under Goal.Least a piece stays whole, since each bound there bans a label in
-// all later queries.
+// all later queries. Large pieces come last, so that they do not take all the time.
 func (s *Search) shares() (all []share) {
 	others := map[*piece][]int{}
 	for k, ends := range s.ends {
@@ -156,5 +164,7 @@ func (s *Search) shares() (all []share) {
 			all = append(all, share{p, k * nodes / jobs, (k + 1) * nodes / jobs, own[k*len(own)/jobs : (k+1)*len(own)/jobs]})
 		}
 	}
+	isLarge := func(s share) int { return min(len(s.piece.nodes)/briefGrowth, 1) }
+	slices.SortStableFunc(all, func(x, y share) int { return isLarge(x) - isLarge(y) })
 	return all
 }

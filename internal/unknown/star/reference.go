@@ -91,6 +91,32 @@ func (r *Reference) Contradict(pair int) (d PairDecision, possible bool) {
 	return d, true
 }
 
+// Excess returns the least that an answer with the decision pays at its two ends, above their optima as pieces of their own.
+// It needs a partition that no region has changed.
+func (r *Reference) Excess(d PairDecision) float64 {
+	const narrowing = 1 - 0x1p-22 // The margins are rounded to float32.
+	p, excess := r.partition, inf
+	if d.edge != none {
+		excess = 0
+		for _, h := range [2]half{half(2 * d.edge), half(2*d.edge + 1)} {
+			if p.takes[h] != d.With {
+				excess += narrowing*float64(p.edgeMargin[h]) - 4*p.tolerance
+			}
+		}
+	}
+	if !d.With {
+		return excess
+	}
+	// The multipliers do not know the columns that cannot gain. An answer with one costs that much more than without the pair.
+	saving := r.compiled.Ports[d.ports[0]].Saving + r.compiled.Ports[d.ports[1]].Saving
+	for _, value := range d.cost.Table.Cost {
+		if cost := mrf.Weigh(d.cost.Weight, value); cost >= saving && cost < inf {
+			excess = min(excess, cost-saving)
+		}
+	}
+	return excess
+}
+
 // Without returns the model in which the marked slots are ruled out. It shares all but its label costs.
 func (m *Model) Without(banned []bool) *Model {
 	costs := slices.Clone(m.Unary)
