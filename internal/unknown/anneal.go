@@ -118,6 +118,7 @@ func (s *subproblem) longSchedule() schedule {
 func (s *subproblem) anneal(ctx context.Context, plan schedule) {
 	s.width = s.scale * plan.firstWidth / plan.cooling
 	s.gap.raise(s.price(ctx, 0))
+	s.slabs = s.dual.Slabs(slabWork)
 	priced := true
 	for left := int(math.Round(math.Log(plan.lastWidth/plan.firstWidth) / math.Log(plan.cooling))); left >= 0; left-- {
 		if !s.gap.open() || ended(ctx) {
@@ -142,16 +143,28 @@ func (s *subproblem) anneal(ctx context.Context, plan schedule) {
 // ascend sweeps over what is ambiguous at the present width. priced says that the dual has been priced since its last sweep.
 func (s *subproblem) ascend(ctx context.Context, plan schedule, priced bool) {
 	d := s.dual
-	if priced {
+	sweep := func() {
+		for range plan.sweeps {
+			d.Sweep(ctx, star.Step{Kernel: soft.New(s.width), Stride: plan.stride})
+		}
+		d.Unfocus()
+		s.ambiguous += d.FocusShare()
+	}
+	s.ambiguous = 0
+	for _, slab := range s.slabs {
+		d.FocusOn(ctx, s.reach(), slab)
+		sweep()
+		d.Reassess(ctx)
+	}
+	switch {
+	case s.slabs != nil:
+		return
+	case priced:
 		d.Focus(ctx, s.reach())
-	} else {
-		d.Narrow(ctx, s.reach())
+	default:
+		d.FocusOn(ctx, s.reach(), d.Reassess(ctx))
 	}
-	for range plan.sweeps {
-		d.Sweep(ctx, star.Step{Kernel: soft.New(s.width), Stride: plan.stride})
-	}
-	d.Unfocus()
-	s.ambiguous = d.FocusShare()
+	sweep()
 }
 
 // reach returns the margin below which a choice is ambiguous.

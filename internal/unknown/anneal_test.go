@@ -46,3 +46,22 @@ func TestStrongFixedPairsSetTheScaleBesideSmallDegreeCosts(t *testing.T) {
 		t.Errorf("the scale is %v", c.scale)
 	}
 }
+
+func TestAnnealingInSlabsComesAsFarAsAtOnce(t *testing.T) {
+	p := generated(t, generate.Spec{Family: generate.Crowd, Nodes: 3000, Pairs: 12000, Labels: 5, MaxDegree: 2, Seed: 1})
+	defer func(usual int) { slabWork = usual }(slabWork)
+	var gaps [2]gap
+	for k, work := range []int{slabWork, 200_000} {
+		slabWork = work
+		s := prepared(t, p, options(p))
+		c := s.components[len(s.components)-1]
+		if err := c.open(t.Context()); err != nil || (len(c.slabs) > 2) != (k == 1) {
+			t.Fatalf("%d slabs, and the error %v", len(c.slabs), err)
+		}
+		gaps[k] = *c.gap
+	}
+	whole, inSlabs := gaps[0].best.Energy-gaps[0].lower, gaps[1].best.Energy-gaps[1].lower
+	if inSlabs <= 0 || inSlabs > 1.25*whole {
+		t.Errorf("the gap is %v in slabs, and %v at once", inSlabs, whole)
+	}
+}

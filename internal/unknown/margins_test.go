@@ -1,13 +1,17 @@
 package unknown
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"mrfopt/internal/analysis/margin"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
+	"mrfopt/mrf/generate"
 )
 
 // trueMargins returns what Margins must bound, and the pairs to ask for.
@@ -57,5 +61,27 @@ func TestMarginsEqualEnumeration(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The run is cut off after a number of polls, when most margins are still open.
+func TestTheLeastSureEdgesAreSettledFirst(t *testing.T) {
+	p := generated(t, generate.Spec{Family: generate.Tracks, Nodes: 800, Labels: 3, Seed: 1})
+	settings := options(p)
+	settings.Prove = true
+	solved, err := Solve(t.Context(), p, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const tolerance = 1e-4
+	settings.Start = &solved.Solution
+	pairs := lo.Range(len(p.Pairs))
+	ctx := &mrftest.Countdown{Context: t.Context(), Left: 500_000}
+	table, _ := Margins(ctx, p, pairs, settings, margin.Goal{Tolerance: tolerance, SkipLabels: true, Workers: 1})
+	lower, upper := table.Lower[table.Labels():], table.Upper[table.Labels():]
+	slices.SortFunc(pairs, func(x, y int) int { return cmp.Compare(lower[x], lower[y]) })
+	isOpen := func(e int) bool { return upper[e] > lower[e]+2*tolerance }
+	if all, least := lo.CountBy(pairs, isOpen), lo.CountBy(pairs[:100], isOpen); all < len(pairs)*3/4 || least > 10 {
+		t.Errorf("%d of %d margins are open, and %d of the 100 least", all, len(pairs), least)
 	}
 }

@@ -15,8 +15,22 @@ func (s *subproblem) round(ctx context.Context, seed int32) {
 		s.relink(ctx, star.Solution{Labels: s.model.Cheapest(s.dual.Belief), Energy: inf})
 		return
 	}
-	s.dual.Focus(ctx, 2*s.reach()) // Fixing a label moves its neighbours far.
-	s.polish(ctx, s.dual.Decimate(ctx, star.Step{Kernel: soft.New(s.width), Stride: 1}, shortSchedule.sweeps, seed), s.dual.Ambiguous())
+	step, reach := star.Step{Kernel: soft.New(s.width), Stride: 1}, 2*s.reach() // Fixing a label moves its neighbours far.
+	if s.slabs == nil {
+		s.dual.Focus(ctx, reach)
+		s.polish(ctx, s.dual.Decimate(ctx, step, shortSchedule.sweeps, seed), s.dual.Ambiguous())
+		return
+	}
+	labels := make([]int, s.model.Nodes())
+	for _, slab := range s.slabs {
+		s.dual.FocusOn(ctx, reach, slab)
+		decimated := s.dual.Decimate(ctx, step, shortSchedule.sweeps, seed)
+		for _, i := range slab {
+			labels[i] = decimated[i]
+		}
+	}
+	s.dual.ReleaseFocus()
+	s.polish(ctx, labels, nil)
 }
 
 // roundAgain rounds with other seeds while the gap is only a few steps of the costs. Such costs have many ties, which

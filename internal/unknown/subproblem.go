@@ -45,6 +45,8 @@ type subproblem struct {
 	prices []float64
 	// inactive collects the edges to activate. It is nil if all are active.
 	inactive *star.Shortlist
+	// slabs has the sets of nodes that the annealing takes in turn. It is nil if it takes all at once.
+	slabs [][]int32
 	// scale is the typical size of the costs that couple nodes, and width is the smoothing at which annealing stands.
 	scale, width float64
 	// ambiguous is the share of the nodes that the last stage of annealing had in focus.

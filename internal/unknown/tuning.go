@@ -83,6 +83,8 @@ var (
 	fewAmbiguous = tuned("fewAmbiguous", 0.2)
 	// On two-sided ports the long schedule starts at widthPerGap times the gap for each node, if that is wider.
 	widthPerGap = tuned("widthPerGap", 5.0)
+	// A model whose full sweep takes over slabWork is swept in slabs, whose focus takes about 400 MB.
+	slabWork = tuned("slabWork", 40_000_000)
 	// A gap of at most fewSteps steps of the costs gets as many more roundings.
 	fewSteps = tuned("fewSteps", 8)
 )

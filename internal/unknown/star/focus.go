@@ -91,15 +91,25 @@ func (d *Dual) Focus(ctx context.Context, reach float64) {
 	d.refocus(ctx, reach)
 }
 
-// Narrow chooses a focus with no more reach than the last, straight after Unfocus. It needs no Bound, since it
-// evaluates again just the stars that the sweeps have changed.
-func (d *Dual) Narrow(ctx context.Context, reach float64) {
+// FocusOn is Focus on only some nodes and their edges. It comes after a Bound or after Reassess.
+func (d *Dual) FocusOn(ctx context.Context, reach float64, nodes []int32) {
+	d.focus.changed = buffer.Resized(d.focus.changed, d.Nodes())
 	clear(d.focus.changed)
-	d.resetPottsSweeps()
-	for _, node := range d.focus.nodes {
-		d.focus.changed[node.node], d.last.starValue[node.node] = true, d.evaluateStar(ctx, node.node)
+	for _, i := range nodes {
+		d.focus.changed[i] = true
 	}
 	d.refocus(ctx, reach)
+}
+
+// Reassess does the work of a Bound on just the stars that the sweeps have changed, straight after Unfocus.
+// It returns their nodes.
+func (d *Dual) Reassess(ctx context.Context) []int32 {
+	nodes := make([]int32, len(d.focus.nodes))
+	d.resetPottsSweeps()
+	for k, node := range d.focus.nodes {
+		nodes[k], d.last.starValue[node.node] = node.node, d.evaluateStar(ctx, node.node)
+	}
+	return nodes
 }
 
 // refocus builds the focus from the nodes marked as changed, and from their edges and terms.
@@ -118,7 +128,7 @@ func (d *Dual) refocus(ctx context.Context, reach float64) {
 	}
 	d.markTermLabels(reach)
 	columns, finished := d.markEdges(ctx, reach)
-	finished = finished && ctx.Err() == nil // Narrow may have left a star half done.
+	finished = finished && ctx.Err() == nil // Reassess may have left a star half done.
 	cells := 0
 	for i := int32(0); int(i) < d.Nodes() && finished; i++ {
 		if f.ambiguous[i] {
