@@ -1,4 +1,4 @@
-"""Measures what a call costs beyond the solving. docs/python.md has the figures."""
+"""Measures what a call costs beyond the solving. docs/benchmarks.md has the figures."""
 
 import os
 import statistics

@@ -53,10 +53,10 @@ make() {
 export root
 export -f run_by go make
 
-[ $# -gt 0 ] || set -- *.md docs/*.md
+[ $# -gt 0 ] || set -- *.md docs/*.md docs/internals/*.md
 failed=0
 for page in "$@"; do
-	folder=$scratch/$(basename "$page" .md)
+	folder=$scratch/${page//\//-}
 	mkdir "$folder"
 	cp -R examples "$folder"
 	ln -s "$root/scripts" "$root/bin" "$folder"
