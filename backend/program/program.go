@@ -73,6 +73,8 @@ var (
 	versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
 	// cbcRefusal matches what Cbc prints about a bad option, before it goes on without it.
 	cbcRefusal = regexp.MustCompile(`(?im)^.*(match(es)? for|illegal|valid range|possible options).*`)
+	// misleading matches the options, and Cbc's short forms of them, under which "optimal" and "infeasible" can be false.
+	misleading = regexp.MustCompile(`(?i)cuto|^inc|^dire`)
 )
 
 // find looks for the program, and asks a known one for its version.
@@ -130,6 +132,9 @@ func (b Backend) Tune(tuning backend.Tuning) (backend.Backend, error) {
 	if b.preset != nil {
 		var options []string
 		for _, name := range names {
+			if misleading.MatchString(name) {
+				return nil, fmt.Errorf("%w: %s would let %s pass over the optimum; to stop early, set a gap", backend.ErrOption, name, b.name)
+			}
 			for _, word := range b.option {
 				options = append(options, strings.NewReplacer("{name}", name, "{value}", tuning.Options[name]).Replace(word))
 			}

@@ -169,7 +169,7 @@ func TestAKilledProcessLeavesNothing(t *testing.T) {
 
 func TestCbcChecksItsOptionsAtOnce(t *testing.T) {
 	backendtest.Tuned(t, Cbc, "cuts=off", "maxNodes=100")
-	for name, value := range map[string]string{"cuts": "maybe", "maxNodes": "-5", "threads": "x"} {
+	for name, value := range map[string]string{"cuts": "maybe", "maxNodes": "-5", "threads": "x", "cutoff": "0", "Inc": "5", "direction": "max"} {
 		if _, err := Cbc.Tune(backend.Tuning{Options: map[string]string{name: value}}); !errors.Is(err, backend.ErrOption) {
 			t.Errorf("%s=%s gave the error %v", name, value, err)
 		}
