@@ -32,7 +32,7 @@ func (j *job) provesInfeasible(ctx context.Context) func(*mrf.Problem) bool {
 		defer cancel()
 		inner := j.helper(part)
 		if j.Method == MILP { // It also proves what follows from parity.
-			inner.Method, inner.Backend = MILP, j.Backend
+			inner.Method, inner.Backend, inner.BackendOptions = MILP, j.Backend, j.BackendOptions
 		}
 		found, _ := inner.optimum(turn) // A solve that failed proves nothing.
 		return found.Status == mrf.Infeasible

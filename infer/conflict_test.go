@@ -8,6 +8,7 @@ import (
 
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
+	"mrfopt/backend/program"
 	"mrfopt/infer"
 	"mrfopt/internal/mrftest"
 	"mrfopt/mrf"
@@ -114,5 +115,18 @@ func TestAConflictOfShortRowsNeedsNoMIPOfTheWholeMovie(t *testing.T) {
 	const mother = "needs 2 edges at port out under the label 2, where it has 2 candidates"
 	if c == nil || !slices.Equal(c.Nodes, []int{500, 501, 506}) || !strings.Contains(c.Reason, mother) || result.Program.Columns > 0 {
 		t.Errorf("the conflict is %+v, after a program of the size %+v", c, result.Program)
+	}
+}
+
+func TestConflictsAreFoundWithTheBackendsOptions(t *testing.T) {
+	backendtest.Require(t, program.Cbc)
+	p := &mrf.Problem{Unary: [][]float64{{0, 1}, {0, 1}, {0, 1}}}
+	for i := range p.Unary {
+		p.Constraints = append(p.Constraints, mrf.Constraint{Labels: []mrf.LabelTerm{{Node: i, Label: 1, Coefficient: 1}}, Min: new(float64(i))})
+	}
+	options := map[string]string{"command": "cbc {model} -solve -solution {solution}"}
+	found := solve(t, p, infer.Settings{Method: infer.MILP, Backend: program.Backend{}, BackendOptions: options}).Conflict
+	if found == nil || len(found.Nodes) > 0 || !slices.Equal(found.Constraints, []int{2}) {
+		t.Errorf("the conflict is %+v", found)
 	}
 }

@@ -95,6 +95,7 @@ func (s *constrained) relax(ctx context.Context, p *mrf.Problem, constant, share
 	defer cancel()
 	inner := s.helper(p)
 	inner.Gap, inner.initial.energy = s.Gap/2, math.Inf(1)
+	inner.Backend, inner.BackendOptions, inner.BackendLog = s.Backend, s.BackendOptions, s.BackendLog
 	inner.initial.offer(p, start)
 	found, err := inner.runMethod(turn)
 	s.used = cmp.Or(s.used, inner.used)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"mrfopt/backend"
 	"mrfopt/backend/backendtest"
 	"mrfopt/backend/highs"
 	"mrfopt/infer"
@@ -226,4 +227,24 @@ func TestExclusionsBetweenLinksEqualEnumeration(t *testing.T) {
 		}
 		mrftest.CheckProved(t, p, solve(t, p, infer.Settings{}), mrftest.Optimum(p))
 	}
+}
+
+func TestHelpingSolvesUseTheNamedBackend(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	other := altered{Backend: highs.Backend{}, program: func(*backend.Program) { t.Error("a candidate got a program") }}
+	for seed := range uint64(20) {
+		p := withRows(mrftest.Scaled(seed, contractShapes[0], 1), seed, 2)
+		solve(t, p, infer.Settings{Backend: highs.Backend{}, Candidates: []backend.Backend{other}, Best: 3})
+	}
+}
+
+func TestRivalsStayRowsIfTheirFactorsWouldNotFit(t *testing.T) {
+	backendtest.Require(t, highs.Backend{})
+	const sets, size = 20, 64
+	p := &mrf.Problem{Unary: slices.Repeat([][]float64{{0, 1}}, sets*size), Constraints: make([]mrf.Constraint, sets)}
+	for i := range p.Unary {
+		c := &p.Constraints[i/size]
+		c.Labels, c.Max = append(c.Labels, mrf.LabelTerm{Node: i, Label: 1, Coefficient: 1}), new(1.0)
+	}
+	mrftest.CheckProved(t, p, solve(t, p, infer.Settings{MemoryLimit: 4 << 20}), 0)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"mrfopt/backend"
 	"mrfopt/internal/analysis/score"
 	"mrfopt/mrf"
 )
@@ -92,11 +93,15 @@ func (i *incumbent) offer(p *mrf.Problem, s mrf.Solution) {
 	}
 }
 
-// helper returns a silent job that solves another valid problem by Auto or Exact, within j's limits.
+// helper returns a silent job that solves another valid problem by Auto or Exact, within j's limits. A named backend
+// comes first for the programs that it solves, but without its options, which may suit only the method's own.
 func (j *job) helper(p *mrf.Problem) *job {
 	settings := Settings{Method: Auto, Candidates: j.Candidates, TimeLimit: j.TimeLimit, MemoryLimit: j.MemoryLimit, Workers: j.Workers}
 	if j.prove {
 		settings.Method = Exact
+	}
+	if j.Backend != nil {
+		settings.Candidates = append([]backend.Backend{j.Backend}, j.Candidates...)
 	}
 	return &job{Settings: settings, original: p, began: j.began}
 }

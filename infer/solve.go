@@ -75,7 +75,7 @@ func (j *job) solve(ctx context.Context) (mrf.Result, error) {
 			return j.blank(), fmt.Errorf("method %s %w; use method %s", j.Method, ErrConstraints, Auto)
 		}
 		if j.Method == Auto || j.Method == Exact {
-			j.original = pricing.WithRivalFactors(j.original)
+			j.original = pricing.WithRivalFactors(j.original, j.MemoryLimit)
 		}
 	}
 	j.MemoryLimit -= memory.OfProblem(j.original) // If nothing is left, the method refuses, and adds what it needs.

@@ -13,6 +13,8 @@ const (
 	// With ports, rivals that have less than one term for each fewRivals nodes stay rows. Without them the problem may be
 	// an assignment, and a few rounds of that are faster than one solve with factors.
 	fewRivals = 10
+	// A solve takes up to about this many bytes for each factor, and for each entry of a table.
+	factorBytes, entryBytes = 1000, 64
 )
 
 // labelSet is some labels of a node, as bits.
@@ -23,7 +25,8 @@ type labelSet struct {
 
 // WithRivalFactors returns p with factors in place of the rows that say "at most one of these labels". The solvers
 // handle those directly, and gather them into cliques again. The two problems have the same answers and energies.
-func WithRivalFactors(p *mrf.Problem) *mrf.Problem {
+// If the factors would need more than the given bytes of memory, it returns p.
+func WithRivalFactors(p *mrf.Problem, memory int64) *mrf.Problem {
 	q, terms := *p, 0
 	q.Constraints, q.Factors = nil, slices.Clip(p.Factors)
 	seen, tables := map[[2]labelSet]bool{}, map[[2]labelSet][]float64{}
@@ -40,6 +43,13 @@ func WithRivalFactors(p *mrf.Problem) *mrf.Problem {
 				}
 				rows, cols := len(p.Unary[u.node]), len(p.Unary[v.node])
 				shape := [2]labelSet{{rows, u.labels}, {cols, v.labels}}
+				memory -= factorBytes
+				if tables[shape] == nil {
+					memory -= entryBytes * int64(rows) * int64(cols)
+				}
+				if memory < 0 {
+					return p
+				}
 				if tables[shape] == nil {
 					tables[shape] = mrf.NewTable("", rows, cols, func(a, b int) float64 {
 						return [2]float64{0, math.Inf(1)}[u.labels>>a&(v.labels>>b)&1]
