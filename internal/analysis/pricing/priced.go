@@ -41,19 +41,30 @@ func (m *Master) Priced(multipliers []float64) (priced *mrf.Problem, constant fl
 			prices[term.Pair] += lambda * term.Coefficient
 		}
 	}
+	shared := map[pricedCost]*mrf.Table{}
 	for e, price := range prices {
 		if price != 0 {
-			q.Pairs[e].Cost = plus(p.Pairs[e].Cost, price)
+			q.Pairs[e].Cost = plus(p.Pairs[e].Cost, price, shared)
 		}
 	}
 	return &q, constant
 }
 
-// plus adds a price to every entry. A table whose entries are all 1, as links mostly have, stays shared.
-func plus(cost mrf.Weighted, price float64) mrf.Weighted {
+type pricedCost struct {
+	cost  mrf.Weighted
+	price float64
+}
+
+// plus adds a price to every entry. A table whose entries are all 1, as links mostly have, needs no copy. The copies of
+// others are kept in shared.
+func plus(cost mrf.Weighted, price float64, shared map[pricedCost]*mrf.Table) mrf.Weighted {
 	table := cost.Table
 	if !slices.ContainsFunc(table.Cost, func(x float64) bool { return x != 1 }) {
 		return table.Times(cost.Weight + price)
 	}
-	return mrf.NewTable("", table.Rows, table.Cols, func(a, b int) float64 { return cost.At(a, b) + price }).Times(1)
+	key := pricedCost{cost, price}
+	if shared[key] == nil {
+		shared[key] = mrf.NewTable("", table.Rows, table.Cols, func(a, b int) float64 { return cost.At(a, b) + price })
+	}
+	return shared[key].Times(1)
 }
