@@ -52,12 +52,12 @@ func roughMedian(values []float64) float64 {
 	return sample[(len(sample)-1)/2]
 }
 
-// ceiling returns a size above the ordinary costs and far below the dominating ones, or +Inf.
-func (p *Problem) ceiling(s survey) float64 {
-	if s.isOrdinary() {
+// ceilingOf returns a size above the ordinary costs and far below the dominating ones, or +Inf.
+func ceilingOf(p terms, s survey) float64 {
+	if s.largest < leastDominating && s.largest < s.typical*(1<<gapOctaves) {
 		return math.Inf(1)
 	}
-	counts, total := p.octaveCounts()
+	counts, total := octaveCounts(p)
 	previous := -1
 	for k, count := range counts {
 		if count == 0 {
@@ -86,7 +86,7 @@ type sizeCount struct {
 
 // octaveCounts returns the number of non-zero finite costs in each octave of size, and in all. Each table's margin
 // counts as one more cost, since a constant may hide the table's real scale.
-func (p *Problem) octaveCounts() (counts []int, total int) {
+func octaveCounts(p terms) (counts []int, total int) {
 	counts = make([]int, octave(math.Inf(1))+1)
 	var tables memo.ByTable[[]sizeCount]
 	p.eachTable(func(costs []float64, weight float64) {

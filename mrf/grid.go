@@ -84,14 +84,29 @@ func (g *Grid) appendRow(pairs []Pair, first int, runs []run) []Pair {
 	return pairs
 }
 
-// Problem lists the nodes and pairs of a grid whose arrays have the right lengths. The two share their costs.
-func (g *Grid) Problem() *Problem {
+// pairsByRow yields the pairs of each row, in a list that it reuses.
+func (g *Grid) pairsByRow(yield func([]Pair) bool) {
+	var pairs []Pair
+	for first, runs := range g.rows {
+		if pairs = g.appendRow(pairs[:0], first, runs); !yield(pairs) {
+			return
+		}
+	}
+}
+
+// nodes is Problem without the pairs.
+func (g *Grid) nodes() *Problem {
 	pixels, labels := g.Counts()
-	p := &Problem{
+	return &Problem{
 		ID: g.ID, NumericID: g.NumericID, Labels: g.Labels, Shape: g.Shape,
 		Unary: slices.AppendSeq(pages.Make[[]float64](pixels)[:0], slices.Chunk(g.Unary, labels)),
-		Pairs: pages.Make[Pair](pixels * len(g.Directions))[:0],
 	}
+}
+
+// Problem lists the nodes and pairs of a grid whose arrays have the right lengths. The two share their costs.
+func (g *Grid) Problem() *Problem {
+	p := g.nodes()
+	p.Pairs = pages.Make[Pair](len(p.Unary) * len(g.Directions))[:0]
 	for first, runs := range g.rows {
 		p.Pairs = g.appendRow(p.Pairs, first, runs)
 	}
@@ -125,7 +140,27 @@ func (g *Grid) Validate() error {
 	if plain {
 		return nil
 	}
-	return g.Problem().Validate()
+	return g.validateTerms()
+}
+
+// validateTerms is g.Problem().Validate, in far less memory.
+func (g *Grid) validateTerms() error {
+	p, tables, e := g.nodes(), tableChecker{}, 0
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	for pairs := range g.pairsByRow {
+		for k := range pairs {
+			if field, cause := tables.check(p, &pairs[k]); cause != "" {
+				if field[0] == '.' {
+					field = at("pairs", e+k, field)
+				}
+				return &FieldError{field, cause}
+			}
+		}
+		e += len(pairs)
+	}
+	return nil
 }
 
 func areFinite(costs []float64) bool {
@@ -151,22 +186,29 @@ func (g *Grid) Energy(labels []int) float64 {
 	return energy.Value()
 }
 
-// Stakes is Problem.Stakes. It lists the pairs only if some costs may dominate.
-func (g *Grid) Stakes() Stakes {
+// Stakes is Problem.Stakes.
+func (g *Grid) Stakes() Stakes { return stakesOf(g) }
+
+func (g *Grid) survey(ceiling float64) survey {
 	pixels, labels := g.Counts()
-	s := newSurvey(pixels, math.Inf(1))
+	s := newSurvey(pixels, ceiling)
 	for i := range pixels {
 		s.addNode(i, g.Unary[i*labels:][:labels])
 	}
-	var pairs []Pair
-	for first, runs := range g.rows {
-		pairs = g.appendRow(pairs[:0], first, runs)
+	for pairs := range g.pairsByRow {
 		s.addPairs(&Problem{Pairs: pairs})
 	}
 	s.Floor = s.Constant
 	s.sumNodes()
-	if s.isOrdinary() {
-		return s.Stakes
+	return s
+}
+
+func (g *Grid) eachTable(visit func(costs []float64, weight float64)) {
+	_, labels := g.Counts()
+	for costs := range slices.Chunk(g.Unary, labels) {
+		visit(costs, 1)
 	}
-	return g.Problem().Stakes()
+	for pairs := range g.pairsByRow {
+		(&Problem{Pairs: pairs}).eachTable(visit)
+	}
 }

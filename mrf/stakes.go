@@ -60,9 +60,17 @@ func (s Stakes) Size(energy, aboveConstant float64) float64 {
 }
 
 // Stakes measures a valid problem, in time linear in its size.
-func (p *Problem) Stakes() Stakes {
+func (p *Problem) Stakes() Stakes { return stakesOf(p) }
+
+// terms is a Problem or a Grid.
+type terms interface {
+	survey(ceiling float64) survey
+	eachTable(visit func(costs []float64, weight float64))
+}
+
+func stakesOf(p terms) Stakes {
 	s := p.survey(math.Inf(1))
-	ceiling := p.ceiling(s)
+	ceiling := ceilingOf(p, s)
 	if !math.IsInf(ceiling, 1) {
 		s.Ceiling, s.Total = ceiling, p.survey(ceiling).Total
 	}
@@ -84,11 +92,6 @@ type survey struct {
 func newSurvey(nodes int, ceiling float64) survey {
 	values := make([]float64, 2*nodes)
 	return survey{Stakes: Stakes{Ceiling: ceiling, Smallest: MaxCost * MaxCost}, shares: values[:nodes], decisions: values[nodes:]}
-}
-
-// isOrdinary reports whether all costs are too small to dominate.
-func (s *survey) isOrdinary() bool {
-	return s.largest < leastDominating && s.largest < s.typical*(1<<gapOctaves)
 }
 
 // edgeStakes is the sum and the greatest of the ranges of a node's optional pairs.
