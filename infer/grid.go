@@ -60,6 +60,9 @@ func (j *gridJob) solve(ctx context.Context) (mrf.Result, error) {
 		if sound || err != nil {
 			return result, err
 		}
+		if result.Labels != nil {
+			j.Initial = &mrf.Solution{Labels: result.Labels}
+		}
 	}
 	pixels, labels := j.grid.Counts()
 	if err := memory.CheckListing(j.MemoryLimit, pixels, labels, pixels*len(j.grid.Directions)); err != nil {
@@ -69,8 +72,8 @@ func (j *gridJob) solve(ctx context.Context) (mrf.Result, error) {
 }
 
 // solvePotts also reports whether its result is sound. It is not if a pixel has no label, or huge weights hide other costs.
+// It then has at most the labels of an answer.
 func (j *gridJob) solvePotts(ctx context.Context) (result mrf.Result, sound bool, err error) {
-	const roundingShare, forgivenShare = 0x1p-49, mrf.Tolerance / 100 // of the weights, and of what the answer pays
 	if err := j.settle(ctx); err != nil {
 		return result, false, err
 	}
@@ -80,6 +83,9 @@ func (j *gridJob) solvePotts(ctx context.Context) (result mrf.Result, sound bool
 		return result, false, nil
 	}
 	excess := j.potts.Excess(labels)
+	if !j.trustsCuts(energy, excess) {
+		return mrf.Result{Labels: labels}, false, nil
+	}
 	shortfall, stop := excess, mrf.Converged
 	if j.potts.Open() == 0 {
 		shortfall = 0
@@ -90,12 +96,15 @@ func (j *gridJob) solvePotts(ctx context.Context) (result mrf.Result, sound bool
 		}
 		labels, stop = j.potts.Labelling(rest.Labels), rest.Stop
 		energy, excess = j.grid.Energy(labels), j.potts.Excess(labels)
+		if !j.trustsCuts(energy, excess) {
+			return mrf.Result{Labels: labels}, false, nil
+		}
 		shortfall = min(rest.Energy-rest.LowerBound, excess)
 	}
 	result = mrf.Result{Labels: labels, Edges: [][2]int{}, Chosen: []int{}, Energy: energy, Method: string(Exact), Backend: "none"}
 	result.LowerBound = below(energy, shortfall)
 	if shortfall > 0 {
-		result.Gap = j.gap(energy, shortfall)
+		result.Gap = shortfall / j.size(energy)
 	}
 	if stop == mrf.Interrupted && ctx.Err() == nil {
 		stop = mrf.Converged
@@ -104,7 +113,19 @@ func (j *gridJob) solvePotts(ctx context.Context) (result mrf.Result, sound bool
 	if j.Progress != nil {
 		j.Progress(Progress{time.Since(j.began), energy, result.LowerBound, result.Gap, func() mrf.Result { return result }})
 	}
-	return result, excess == 0 || roundingShare*j.potts.TotalWeight <= forgivenShare*min(excess, math.Abs(energy)), nil
+	return result, true, nil
+}
+
+// trustsCuts reports whether the rounding of the cuts is too small to matter to an answer with this energy and excess.
+func (j *gridJob) trustsCuts(energy, excess float64) bool {
+	const roundingShare, forgivenShare = 0x1p-49, mrf.Tolerance / 100 // of the weights, and of what the answer pays
+	const ordinaryWeight = 1e3                                        // for each pixel
+	size := min(excess, math.Abs(energy))
+	// A huge weight that is paid excuses no error in the ordinary costs. Only the stakes tell those, and they take time.
+	if pixels, _ := j.grid.Counts(); j.potts.TotalWeight > ordinaryWeight*float64(pixels) {
+		size = min(size, j.size(energy))
+	}
+	return excess == 0 || roundingShare*j.potts.TotalWeight <= forgivenShare*size
 }
 
 // settle runs the graph cuts.
@@ -133,8 +154,9 @@ func (j *gridJob) settle(ctx context.Context) error {
 	return nil
 }
 
-func (j *gridJob) gap(energy, shortfall float64) float64 {
-	return shortfall / j.stakes().Size(energy, energy-j.stakes().Constant)
+// size returns what the gap of an answer is relative to.
+func (j *gridJob) size(energy float64) float64 {
+	return j.stakes().Size(energy, energy-j.stakes().Constant)
 }
 
 // solveRest solves the problem of the open pixels, whose cheapest labels give the grid the stated energy. It stops by the
@@ -159,7 +181,7 @@ func (j *gridJob) solveRest(ctx context.Context, energy float64) (mrf.Result, er
 	settings.Progress = func(of Progress) {
 		whole := of
 		whole.Elapsed, whole.Energy, whole.LowerBound = time.Since(j.began), of.Energy+energy-part, of.LowerBound+energy-part
-		whole.Gap = j.gap(whole.Energy, of.Energy-of.LowerBound)
+		whole.Gap = (of.Energy - of.LowerBound) / j.size(whole.Energy)
 		whole.Answer = func() mrf.Result {
 			answer := of.Answer()
 			answer.NumericID, answer.Shape, answer.Labels = j.grid.NumericID, j.grid.Shape, j.potts.Labelling(answer.Labels)

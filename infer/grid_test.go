@@ -1,9 +1,11 @@
 package infer_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -124,5 +126,69 @@ func TestBadGridsAreRefused(t *testing.T) {
 	}
 	if _, err := infer.SolveGrid(t.Context(), randomGrid(1, 100, 100), infer.Settings{MemoryLimit: 100_000}); !errors.Is(err, infer.ErrTooLarge) {
 		t.Errorf("within 100 kB: %v", err)
+	}
+}
+
+func TestAGridWithHardOrHugeCostsIsCheckedWithNoPairsListed(t *testing.T) {
+	const side, bytesPerPixel = 300, 160 // The pairs of a pixel take 192.
+	for name, change := range map[string]func(*mrf.Grid){
+		"an infinite cost": func(g *mrf.Grid) { g.Directions[0].Table.Cost[1] = math.Inf(1) },
+		"a faulty weight":  func(g *mrf.Grid) { g.Directions[0].Weights[0] = math.NaN() },
+		"a scribble":       func(g *mrf.Grid) { g.Unary[0] = 1e12 },
+	} {
+		g := &mrf.Grid{Shape: []int{side, side}, Unary: slices.Repeat([]float64{0, 1}, side*side)}
+		for _, step := range [][3]int{{0, 0, 1}, {0, 1, 0}, {0, 1, 1}, {0, 1, -1}} {
+			differ := mrf.NewTable("", 2, 2, func(a, b int) float64 { return float64(a ^ b) })
+			g.Directions = append(g.Directions, mrf.Direction{Step: step, Table: differ, Weights: []float64{1}})
+		}
+		change(g)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if g.Validate() == nil {
+			g.Stakes()
+		}
+		runtime.ReadMemStats(&after)
+		if taken := after.TotalAlloc - before.TotalAlloc; taken > bytesPerPixel*side*side {
+			t.Errorf("with %s, it took %d bytes", name, taken)
+		}
+	}
+}
+
+// Huge weights make the cuts' proof void, so that the grid is solved again with its pairs listed.
+func TestHugeWeightsLoseNoAnswerAndReportNoFalseBound(t *testing.T) {
+	for seed := range uint64(300) {
+		g := randomGrid(seed, 2, 3)
+		g.Directions[0].Weights[0] = 1e18
+		p, reported := g.Problem(), math.Inf(1)
+		optimum := mrftest.Optimum(p)
+		ctx, stop := context.WithCancel(t.Context())
+		result, err := infer.SolveGrid(ctx, g, infer.Settings{Progress: func(of infer.Progress) {
+			if !mrftest.AtMost(p, of.LowerBound, optimum, 1e-9) {
+				t.Errorf("seed %d: the bound %v is above the optimum %v", seed, of.LowerBound, optimum)
+			}
+			reported = min(reported, of.Answer().Energy)
+			stop()
+		}})
+		stop()
+		if err != nil || result.Energy > reported {
+			t.Errorf("seed %d: the energy is %v after %v; %v", seed, result.Energy, reported, err)
+		}
+	}
+}
+
+func TestAHugeWeightThatMustBePaidSpoilsNoOtherPixel(t *testing.T) {
+	forbidden := math.Inf(1)
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		g := &mrf.Grid{Shape: []int{1, 6}, Unary: []float64{0, forbidden, forbidden, 0}}
+		for range 8 {
+			g.Unary = append(g.Unary, 4*random.Float64())
+		}
+		differ := mrf.NewTable("", 2, 2, func(a, b int) float64 { return float64(a ^ b) })
+		g.Directions = []mrf.Direction{{Step: [3]int{0, 0, 1}, Table: differ, Weights: []float64{1e18, 0, 1e18, 1, 1e18, 0}}}
+		result, err := infer.SolveGrid(t.Context(), g, infer.Settings{})
+		if listed := solve(t, g.Problem(), infer.Settings{}); err != nil || !slices.Equal(result.Labels, listed.Labels) {
+			t.Fatalf("seed %d: %v is %s, but %v when listed; %v", seed, result.Labels, result.Status, listed.Labels, err)
+		}
 	}
 }
