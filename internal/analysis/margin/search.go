@@ -66,8 +66,8 @@ func NewSearch(m Model, t *Table, reference []int, ends [][2]int32, goal Goal) *
 }
 
 // Run narrows the bounds that the goal asks for, until they meet. It leaves alone an entry whose upper bound is not
-// positive. After the least sure, all entries get a brief effort before any gets more. If ctx ends, it may return that error, and the bounds
-// so far hold.
+// positive. After the least sure, all entries get a brief effort before any gets more. If ctx ends, it may return that
+// error, and the bounds so far hold.
 func (s *Search) Run(ctx context.Context) error {
 	t := s.table
 	s.done = make([]bool, len(t.Lower))
