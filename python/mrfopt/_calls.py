@@ -36,25 +36,25 @@ def solve(
     evidence: FilePath | None = None,
     initial: Answer | None = None,
     initial_edges: Array | None = None,
-    method: str = "auto",
-    backend: str = "auto",
-    time_limit: float | timedelta | str = 60,
-    gap: float | str = 0,
+    method: str | None = None,
+    backend: str | None = None,
+    time_limit: float | timedelta | str | None = None,
+    gap: float | str | None = None,
     memory_limit: int | str | None = None,
-    jobs: int = 0,
-    verbose: bool = False,
+    jobs: int | None = None,
+    verbose: bool | None = None,
     progress: Watcher = None,
-    marginals: bool = False,
-    edge_marginals: bool = False,
+    marginals: bool | None = None,
+    edge_marginals: bool | None = None,
     best: int | None = None,
     backend_option: Mapping[str, object] | str | None = None,
-    backend_log: bool = False,
-    literal: bool = False,
+    backend_log: bool | None = None,
+    literal: bool | None = None,
     slaves: str | None = None,
     steps: int | None = None,
     start: str | None = None,
     start_seed: int | None = None,
-    trace: bool = False,
+    trace: bool | None = None,
     **arrays: Array | FilePath | None,
 ) -> Result:
     """Solve one problem, given as keywords, as a dict of arrays that keywords may override, or as a file.
@@ -81,11 +81,11 @@ def solve(
     Options:
         evidence: the evidence file of a UAI model, or "none"; by default, the one beside it.
         initial, initial_edges: an answer to start from: a result, or labels, which get their best edges unless given.
-        method, backend: the algorithm, and the library that solves its programs.
-        time_limit: in seconds; 0, "none" or inf lifts it.
+        method, backend: the algorithm, and the library that solves its programs; both default to "auto".
+        time_limit: in seconds, by default 60; 0, "none" or inf lifts it.
         gap: the relative gap at which to stop, such as 0.01 or "1%".
         memory_limit: in bytes, or such as "8GiB".
-        jobs: the cores to use; 0 means all.
+        jobs: the cores to use; by default, and for 0, all.
         verbose: log the solve to the logger "mrfopt", or to standard error if logging is not set up.
         progress: a function that gets a Progress ten times a second and at the end, and returns True to stop. Without one, a long
             solve shows a line in a terminal or a notebook; True and False turn that on and off.
@@ -132,26 +132,26 @@ def solve_batch(
     evidence: FilePath | None = None,
     initial: Answer | Iterable[Answer | None] | None = None,
     initial_edges: Array | None = None,
-    initial_previous: bool = False,
-    method: str = "auto",
-    backend: str = "auto",
-    time_limit: float | timedelta | str = 60,
-    gap: float | str = 0,
+    initial_previous: bool | None = None,
+    method: str | None = None,
+    backend: str | None = None,
+    time_limit: float | timedelta | str | None = None,
+    gap: float | str | None = None,
     memory_limit: int | str | None = None,
-    jobs: int = 0,
-    verbose: bool = False,
+    jobs: int | None = None,
+    verbose: bool | None = None,
     progress: Watcher = None,
-    marginals: bool = False,
-    edge_marginals: bool = False,
+    marginals: bool | None = None,
+    edge_marginals: bool | None = None,
     best: int | None = None,
     backend_option: Mapping[str, object] | str | None = None,
-    backend_log: bool = False,
-    literal: bool = False,
+    backend_log: bool | None = None,
+    literal: bool | None = None,
     slaves: str | None = None,
     steps: int | None = None,
     start: str | None = None,
     start_seed: int | None = None,
-    trace: bool = False,
+    trace: bool | None = None,
     **arrays: Array | FilePath | None,
 ) -> list[Result]:
     """Solve many problems in one call, on all cores unless jobs says otherwise. The keywords are those of solve.
@@ -248,9 +248,8 @@ def close() -> None:
 
 
 def _given(call: Callable[..., object], arguments: Arrays) -> dict[str, Any]:
-    """Return the keyword-only arguments of a call that are neither None nor their defaults."""
-    defaults = call.__kwdefaults__ or {}
-    return {name: value for name, value in arguments.items() if value is not None and value is not defaults.get(name, value)}
+    """Return the keyword-only arguments of a call that are not None."""
+    return {name: arguments[name] for name in call.__kwdefaults__ or {} if arguments[name] is not None}
 
 
 def _steered(keywords: Arrays, steering: Steering) -> dict[str, Any]:

@@ -51,3 +51,9 @@ def test_chosen_has_the_rows_of_the_edges(tmp_path):
     subprocess.run(["mrfopt", "solve", tmp_path / "p.npz", "-o", tmp_path / "r.npz"], check=True)
     with np.load(tmp_path / "r.npz") as results:
         assert results["chosen"].tolist() == [[2, 3, -1, -1], [0, 2, 3, 4]]
+
+
+def test_a_keyword_overrides_the_dict_even_with_the_default_value():
+    problem = dict(unary=[[0, 1], [1, 0]], table=[[0, 1], [1, 0]], fixed=True, method="bp")
+    assert mrfopt.solve(problem).method == "bp"
+    assert mrfopt.solve(problem, method="auto").method == "exact"
