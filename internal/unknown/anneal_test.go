@@ -65,3 +65,12 @@ func TestAnnealingInSlabsComesAsFarAsAtOnce(t *testing.T) {
 		t.Errorf("the gap is %v in slabs, and %v at once", inSlabs, whole)
 	}
 }
+
+func TestADenseModelGetsATightBoundWithNoBackend(t *testing.T) {
+	p := generated(t, generate.Spec{Family: generate.Linear, Nodes: 150, Labels: 5, MaxDegree: 2, Seed: 1})
+	solved, err := Solve(t.Context(), p, options(p))
+	energy, _ := p.Energy(solved.Solution)
+	if gap := 1 - energy/solved.Bound; err != nil || !(gap < 0.0006) {
+		t.Errorf("the gap is %v, and the error %v", gap, err)
+	}
+}

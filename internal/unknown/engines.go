@@ -44,7 +44,7 @@ func (s *subproblem) prover(estimate int64, step func(ctx context.Context) (boun
 				return engine.Retired, err
 			}
 			if s.work() >= until {
-				return engine.Report{Bound: bound, Priority: 1}, nil
+				return engine.Report{Bound: s.gap.lifted(bound), Priority: 1}, nil // A lead within a step of the costs is none.
 			}
 		}
 	})
@@ -121,21 +121,34 @@ func newSweepSearch(s *subproblem) engine.Engine {
 	})
 }
 
+// longAnnealing returns the engine that runs the long schedule once.
+func (s *subproblem) longAnnealing() engine.Engine {
+	plan := s.longSchedule()
+	return s.metered(s.sweeps(passSweeps), 1, once(func(ctx context.Context) {
+		s.anneal(ctx, plan)
+		s.annealed = s.gap.open() // Otherwise it has stopped early, and a narrower goal may need the rest.
+	}))
+}
+
+func newLongAscent(s *subproblem) engine.Engine {
+	if s.isSmall() || s.hasCore() || s.annealed || s.shared.lpSolver() != nil {
+		return nil
+	}
+	return s.longAnnealing()
+}
+
 func newCore(s *subproblem) engine.Engine {
 	if !s.hasCore() {
 		return nil
 	}
 	s.inCore = true
-	plan := s.longSchedule()
-	annealing := s.metered(s.sweeps(passSweeps), 1, func(ctx context.Context, _ int64) (engine.Report, error) {
-		s.anneal(ctx, plan)
-		s.annealed = s.gap.open() // Otherwise it has stopped early, and a narrower goal may need the rest.
-		return engine.Report{Bound: -inf, Priority: 1}, nil
-	})
+	annealing := s.longAnnealing()
 	var rounds engine.Engine
 	return func(ctx context.Context, budget int64) (engine.Report, error) {
 		if !s.annealed && s.ambiguous > fewAmbiguous {
-			return annealing(ctx, budget)
+			report, err := annealing(ctx, budget)
+			report.Priority = 1 // The pieces follow.
+			return report, err
 		}
 		if rounds == nil {
 			rounds = s.coreRounds()

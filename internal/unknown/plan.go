@@ -22,13 +22,15 @@ var opening = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	{Name: roundingEngine, New: newRounding, Share: engine.Opening},
 })
 
-// proof closes the gap that the opening has left. The first three engines prove, and of the two searches the one with
+// proof closes the gap that the opening has left. The first four engines raise the bound, and of the two searches the one with
 // the better bound gets more work. The others improve the answer, and get less as the gap narrows and as they fail.
 var proof = engine.NewPlan("unknown", []engine.Row[*subproblem]{
 	// Branch and bound on labels, with bounds from a few sweeps of ascent. For small components.
 	{Name: sweepSearchEngine, New: newSweepSearch, Share: 1},
 	// A long annealing, and then exact solves of only the ambiguous pieces. For large sparse components.
 	{Name: coreEngine, New: newCore, Share: 1},
+	// The long annealing alone, for the bound of a component that has no search, no core and no backend.
+	{Name: longAscentEngine, New: newLongAscent, Share: 1},
 	// Branch, cut and price on the whole component, once the core has retired. It needs a backend.
 	{Name: lpSearchEngine, New: newLPSearch, Share: 1},
 	// Belief propagation, which relabels whole tracks. For large components with two-sided ports and no fixed terms.

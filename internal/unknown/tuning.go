@@ -17,6 +17,7 @@ const (
 	roundingEngine    engine.Name = "rounding"
 	feasibilityEngine engine.Name = "feasibility"
 	sweepSearchEngine engine.Name = "sweep-search"
+	longAscentEngine  engine.Name = "long-ascent"
 	coreEngine        engine.Name = "core"
 	lpSearchEngine    engine.Name = "lp-search"
 	relinkingEngine   engine.Name = "relinking"
