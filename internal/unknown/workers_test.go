@@ -70,6 +70,6 @@ func TestWorkersDoNotChangeMutations(t *testing.T) {
 }
 
 func TestWorkersDoNotChangeTheTurns(t *testing.T) {
-	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 50, Labels: 5, MaxDegree: 3, Seed: 2})
+	p := generated(t, generate.Spec{Family: generate.Potts, Nodes: 50, Labels: 5, MaxDegree: 3, Seed: 14})
 	requireSameOnAnyWorkers(t, p, withHiGHS(t, p), lpSearchEngine, 2)
 }
