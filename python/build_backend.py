@@ -47,7 +47,7 @@ def build_editable(wheel_directory: str, config_settings: object = None, metadat
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     """Write an archive of the package and of the program's source. Return the file's name."""
-    code = [path for suffix in ("go", "s", "h") for path in MODULE.rglob(f"*.{suffix}") if not path.name.endswith("_test.go")]
+    code = [path for suffix in ("go", "s", "h", "html") for path in MODULE.rglob(f"*.{suffix}") if not path.name.endswith("_test.go")]
     others = [MODULE / name for name in ("go.mod", "go.sum", "LICENSE", "scripts/stage.sh", "scripts/install-solvers.sh")]
     packages = {path.parent for path in code if path.suffix == ".go"}  # A virtual environment in the clone has headers too.
     with tempfile.TemporaryDirectory() as tree, tarfile.open(Path(sdist_directory, f"{STEM}.tar.gz"), "w:gz") as archive:
