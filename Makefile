@@ -18,10 +18,11 @@ test-python: solvers build
 test-packages: solvers
 	scripts/test-packages.sh
 
+# The tests that it leaves out are slow under the detector, and run no concurrent code that the others do not.
 race: solvers
-	go test -race -short ./backend/... ./batch ./learn/predictor
+	go test -race -short -skip Conforms/MIP ./backend/... ./batch ./learn/predictor
 	go test -race -run 'Cores' ./learn
-	go test -race -short -run 'Workers|Interruption|Stopping|EveryMethodKeeps' ./infer/... ./internal/unknown/... ./internal/fixed/...
+	go test -race -short -skip TheTurns -run 'Workers|Interruption|Stopping|EveryMethodKeeps' ./infer/... ./internal/unknown/... ./internal/fixed/...
 
 fuzz:
 	scripts/fuzz.sh
