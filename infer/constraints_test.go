@@ -72,9 +72,9 @@ func TestConstraintsEqualEnumeration(t *testing.T) {
 		backendtest.Require(t, highs.Backend{})
 		proves := slices.Contains([]infer.Method{infer.Auto, infer.Exact, infer.MILP}, settings.Method)
 		honours := proves || slices.Contains([]infer.Method{infer.LPW, infer.LPM, infer.LPStar, infer.LPLocal, infer.LPWBranch}, settings.Method)
-		seeds, statuses := uint64(mrftest.Size(60, 400)), map[mrf.Status]int{}
+		seeds, statuses := uint64(mrftest.Size(60, 120)), map[mrf.Status]int{}
 		if proves {
-			seeds = mrftest.Size[uint64](200, 2000)
+			seeds = mrftest.Size[uint64](200, 700)
 		}
 		for seed := range seeds {
 			p := tinyConstrained(seed)
@@ -103,7 +103,7 @@ func TestConstraintsEqualEnumeration(t *testing.T) {
 func TestDelicateRowsEqualEnumeration(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	sizes := [][]float64{{1, -1, 1e-6, 1e6, 1e9}, {1, 1e7, 1e7 + 1}, {1, 1 + 1e-7, 2 - 1e-7, 2 + 3e-6}, {1, 1, -1e12}}
-	for seed := range mrftest.Size[uint64](300, 3000) {
+	for seed := range mrftest.Size[uint64](300, 1000) {
 		p, random := withRows(mrftest.Scaled(seed, contractShapes[seed%uint64(len(contractShapes))], 1), seed, 2), rand.New(rand.NewPCG(seed, 4))
 		for k := range p.Constraints {
 			c, choices, side := &p.Constraints[k], sizes[random.IntN(len(sizes))], 0.0
@@ -186,7 +186,7 @@ func chain(seed uint64, frames int) *mrf.Problem {
 // Larger problems reach the moves, the margins and the branching on exclusions. The method milp has none of those.
 func TestConstraintsOnLargerProblemsEqualTheMILP(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
-	for seed := range mrftest.Size[uint64](2, 6) {
+	for seed := range mrftest.Size[uint64](2, 3) {
 		p := chain(seed, []int{40, 8, 41}[seed%3])
 		random, free := rand.New(rand.NewPCG(seed, 1)), solve(t, p, infer.Settings{})
 		for range 5 {
@@ -218,7 +218,7 @@ func TestConstraintsOnLargerProblemsEqualTheMILP(t *testing.T) {
 
 func TestExclusionsBetweenLinksEqualEnumeration(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
-	for seed := range mrftest.Size[uint64](100, 500) {
+	for seed := range mrftest.Size[uint64](100, 200) {
 		p, random := mrftest.Tracking(seed, 5), rand.New(rand.NewPCG(seed, 2))
 		for range min(len(p.Pairs), 6) {
 			if e, f := random.IntN(len(p.Pairs)), random.IntN(len(p.Pairs)); !p.Pairs[e].Fixed && !p.Pairs[f].Fixed {

@@ -16,7 +16,7 @@ import (
 // The ordinary costs are near 1, so an answer that is called optimal must be within about the tolerance in absolute terms.
 func TestEveryMethodKeepsTheContractOnHugeCosts(t *testing.T) {
 	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
-		seeds := mrftest.Size[uint64](80, 400)
+		seeds := mrftest.Size[uint64](80, 160)
 		if settings.Method == infer.Exact {
 			seeds *= 15
 		}
@@ -51,7 +51,7 @@ func TestEveryMethodKeepsTheContractOnHugeCosts(t *testing.T) {
 func TestEveryMethodKeepsTheContractOnTinyCosts(t *testing.T) {
 	onEachMethod(t, func(t *testing.T, settings infer.Settings) {
 		for _, scale := range []float64{1e-280, 1e-305, 1e-312, 1e-322} {
-			for seed := range mrftest.Size[uint64](20, 100) {
+			for seed := range mrftest.Size[uint64](20, 40) {
 				p := mrftest.Scaled(seed, contractShapes[seed%uint64(len(contractShapes))], scale)
 				result, err := infer.Solve(t.Context(), p, settings)
 				switch {

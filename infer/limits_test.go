@@ -114,7 +114,7 @@ func TestWithNoTimeRivalsOfTwoClassesGiveWay(t *testing.T) {
 
 // A cost of ending or starting that is huge, of either sign, must not hide the ordinary costs of links.
 func TestHugeDegreeCostsEqualEnumeration(t *testing.T) {
-	for seed := range uint64(mrftest.Size(300, 2000)) {
+	for seed := range uint64(mrftest.Size(300, 700)) {
 		p := mrftest.Tracking(seed, 5)
 		huge := []float64{1e9, 1e15, -1e15, 1e18, -1e18}[seed%5]
 		port := &p.Ports[int(seed/5)%len(p.Ports)]

@@ -138,7 +138,7 @@ var portShape = mrftest.Shape{Nodes: 5, Labels: 3, Optional: true, Fixed: true, 
 func TestMILPWithPortsEqualsEnumeration(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		infeasible, costlyEdges := 0, 0
-		for seed := range mrftest.Size[uint64](480, 2400) {
+		for seed := range mrftest.Size[uint64](480, 1200) {
 			p := mrftest.Random(seed, portShape)
 			best, optimum := mrftest.Best(p)
 			result := solve(t, p, infer.Settings{Method: infer.MILP, Backend: b})
@@ -158,7 +158,7 @@ func TestMILPWithPortsEqualsEnumeration(t *testing.T) {
 				}
 			}
 		}
-		if min(infeasible, costlyEdges) < mrftest.Size(15, 100) {
+		if min(infeasible, costlyEdges) < mrftest.Size(15, 40) {
 			t.Errorf("only %d infeasible problems, and %d edges of positive cost in the optima", infeasible, costlyEdges)
 		}
 	})

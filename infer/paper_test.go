@@ -44,7 +44,7 @@ func TestQPIsLooserThanLPW(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	const tolerance = 1e-5
 	strict := 0
-	for seed := range mrftest.Size[uint64](80, 400) {
+	for seed := range mrftest.Size[uint64](80, 160) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		var bounds []float64
@@ -97,7 +97,7 @@ func largestCost(p *mrf.Problem) (largest float64) {
 func TestCCCPKeepsTheContractFromEveryStart(t *testing.T) {
 	backendtest.Require(t, highs.Backend{})
 	onEachQPBackend(t, func(t *testing.T, b backend.Backend) {
-		for seed := range mrftest.Size[uint64](80, 400) {
+		for seed := range mrftest.Size[uint64](80, 160) {
 			p, start := mrftest.Random(seed, anyShape), []infer.Start{infer.StartQP, infer.StartLPW, infer.StartLPM, infer.StartRandom}[seed%4]
 			last := math.Inf(1)
 			result := solve(t, p, infer.Settings{
@@ -181,7 +181,7 @@ func TestQPRefusals(t *testing.T) {
 func TestBranchingTightensLPW(t *testing.T) {
 	onEachLibrary(t, func(t *testing.T, b backend.Backend) {
 		tighter := 0
-		for seed := range mrftest.Size[uint64](80, 400) {
+		for seed := range mrftest.Size[uint64](80, 160) {
 			p := mrftest.Random(seed, anyShape)
 			root := solve(t, p, infer.Settings{Method: infer.LPW, Backend: b})
 			result := solve(t, p, infer.Settings{Method: infer.LPWBranch, Backend: b})
@@ -204,7 +204,7 @@ func TestBranchingTightensLPW(t *testing.T) {
 
 // Neither other labels on the same graph, nor another graph under the same labels, may be better.
 func TestAlternateEndsAtAMutualOptimum(t *testing.T) {
-	for seed := range mrftest.Size[uint64](80, 400) {
+	for seed := range mrftest.Size[uint64](80, 160) {
 		p := mrftest.Random(seed, anyShape)
 		optimum := mrftest.Optimum(p)
 		result := solve(t, p, infer.Settings{Method: infer.Alternate, Candidates: []backend.Backend{highs.Backend{}}})

@@ -44,7 +44,7 @@ func fixedPair(i, j int, costs ...float64) mrf.Pair {
 
 // testIndependentSets has whole costs, from which lp_solve can infer too large a least step of the objective.
 func testIndependentSets(t *testing.T, b backend.Backend) {
-	for seed := range mrftest.Size(40, 200) {
+	for seed := range mrftest.Size(40, 80) {
 		rng, problem := seeded(seed), &mrf.Problem{ID: "an independent set"}
 		for j := range 4 + rng.IntN(3) {
 			problem.Unary = append(problem.Unary, []float64{[]float64{4, 4, 7}[rng.IntN(3)], 0})

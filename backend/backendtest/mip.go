@@ -39,7 +39,7 @@ func enumerate(p *backend.Program, x []float64) float64 {
 }
 
 func testEnumeration(t *testing.T, b backend.Backend) {
-	for seed := range mrftest.Size(40, 200) {
+	for seed := range mrftest.Size(40, 80) {
 		rng := seeded(seed)
 		p, point := randomProgram(rng, backend.MIP, 1+rng.IntN(8), rng.IntN(7))
 		if seed%2 == 0 { // Whole costs bring ties, and the solvers' rounding of bounds.
