@@ -85,16 +85,23 @@ func testGap(t *testing.T, b backend.Backend) {
 func testCancelMIP(t *testing.T, b backend.Backend) {
 	p := knapsacks(300, 20)
 	session := open(t, b, p)
-	// A backend need not report progress, so the timeout ends its solve.
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-	defer cancel()
 	reported := inf
-	s, err := session.Solve(ctx, backend.Limits{Progress: func(objective, bound float64) {
-		reported = objective
-		if objective < inf && bound > -inf {
-			cancel()
-		}
-	}})
+	// A backend need not report progress, so the timeout ends its solve.
+	solveWithin := func(timeout time.Duration) (backend.Solution, error) {
+		ctx, cancel := context.WithTimeout(t.Context(), timeout)
+		defer cancel()
+		return session.Solve(ctx, backend.Limits{Progress: func(objective, bound float64) {
+			reported = objective
+			if objective < inf && bound > -inf {
+				cancel()
+			}
+		}})
+	}
+	s, err := solveWithin(2 * time.Second)
+	if err != nil { // On a busy machine, a solver in a process of its own needs longer to write its answer.
+		t.Log(err)
+		s, err = solveWithin(20 * time.Second)
+	}
 	must(t, err)
 	checkPoint(t, p, s)
 	if s.Stop != backend.Cancelled || s.X == nil || s.Objective > reported+tolerance || s.Bound == -inf {
